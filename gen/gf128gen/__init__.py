@@ -1,0 +1,1 @@
+"""Writes and proves constant-time GHASH kernels for microcontrollers."""
