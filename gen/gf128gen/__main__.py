@@ -1,0 +1,5 @@
+import sys
+
+from gf128gen.cli.main import main
+
+sys.exit(main())
