@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from gf128gen.errors import Gf128Error
+from gf128gen.errors import Gf128Error, quoted
 
 KIB = 1024
 MIB = KIB * KIB
@@ -23,7 +23,7 @@ def parse_size(text: str, name: str = "a size") -> int:
     `name` says in an error what the size was for: "--max-flash", say.
     """
     text = text.strip()
-    shown = f'"{text[:_LONGEST_TEXT]}{"..." if len(text) > _LONGEST_TEXT else ""}"'
+    shown = quoted(text)
     match = _SIZE.fullmatch(text.lower()) if len(text) <= _LONGEST_TEXT else None
     if match is None:
         raise Gf128Error(f"{name} cannot be {shown}. Write bytes, as in 256, 4k, 4KB or 4 KiB.")

@@ -1,17 +1,25 @@
 """Cores and chips, read from targets/."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
-from gf128gen.errors import Gf128Error
+from gf128gen.errors import Gf128Error, quoted, suggestion
 from gf128gen.resources import data_folder
+from gf128gen.settings import Settings, read_settings
+from gf128gen.sizes import format_size, parse_size
 
 Leakage = Literal["strict", "timing", "none"]
 LEAKAGE_CLASSES: tuple[Leakage, ...] = ("strict", "timing", "none")
 """From the strongest promise to the weakest."""
+
+_FORMAT = 1
+_CHIP_KEYS = ("format", "name", "core", "flash", "ram", "multiplier_address", "compiler_mcu")
+_SMALLEST = {"flash": 1024, "ram": 128}
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,8 @@ class Core:
     """Whether two arms with equal cycle counts take the same time."""
     cycles: Mapping[str, int] = field(compare=False)
     toolchain: Toolchain = field(compare=False, repr=False)
+    simulated_part: str | None = field(default=None, compare=False, repr=False)
+    """The simulator's name for a chip or a board with this core."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +73,17 @@ class Target:
     """The compiler's name for the chip, where it tells the chips of a core apart."""
 
 
+def core_names() -> list[str]:
+    return _names_in("cores")
+
+
+def chip_names() -> list[str]:
+    return _names_in("chips")
+
+
 @cache
 def load_core(name: str) -> Core:
-    table = tomllib.loads((data_folder("targets") / "cores" / f"{name}.toml").read_text())
+    table = _read_data(f"cores/{name}")
     leakage = table["leakage"]
     return Core(
         name=name,
@@ -78,21 +96,26 @@ def load_core(name: str) -> Core:
         balanced_branches=leakage["balanced_branches"],
         cycles=table["cycles"],
         toolchain=Toolchain(**table["toolchain"]),
+        simulated_part=table.get("simulator", {}).get("part"),
     )
 
 
-def load_target(mcu: str) -> Target:
-    path = data_folder("targets") / "chips" / f"{mcu}.toml"
-    if not path.is_file():
-        raise Gf128Error(f'unknown MCU "{mcu}".')
-    table = tomllib.loads(path.read_text())
-    return Target(
-        mcu,
-        load_core(table["core"]),
-        table["flash"],
-        table["ram"],
-        table.get("multiplier_address"),
-        table.get("compiler_mcu"),
+def load_target(mcu: str | Path) -> Target:
+    """The target for a chip's name or order code, a bare core's name, or the path of a TOML file."""
+    text = str(mcu).strip()
+    name = text.lower()
+    if name in core_names():
+        memory = _read_data(f"cores/{name}")["bare"]
+        return Target(name, load_core(name), parse_size(memory["flash"]), parse_size(memory["ram"]))
+    spellings = [name, *_without_order_code(name)]
+    for spelling in spellings:
+        if spelling in chip_names():
+            return _load_chip(data_folder("targets") / "chips" / f"{spelling}.toml")
+    if isinstance(mcu, Path) or ".toml" in name or "/" in name:
+        return _load_chip(Path(text))
+    raise Gf128Error(
+        f"unknown MCU {quoted(text)}.{suggestion(spellings[-1], chip_names() + core_names())} "
+        "`gf128gen list mcus` shows all, and a TOML file can describe another."
     )
 
 
@@ -101,4 +124,61 @@ def target_to_table(target: Target) -> dict[str, str | int | None]:
 
 
 def target_from_table(table: Mapping[str, object], origin: str) -> Target:
-    return Target(**{**table, "core": load_core(table["core"])})  # type: ignore[arg-type]
+    """The inverse of `target_to_table`. Errors start with `origin`; unknown keys are ignored."""
+    return _chip(Settings(table, origin), default_name=None)
+
+
+def _load_chip(path: Path) -> Target:
+    settings = read_settings(path)
+    version = settings.integer("format")
+    if version not in (None, _FORMAT):
+        raise settings.error("format", f"this gf128gen reads format {_FORMAT}, not {version}.")
+    settings.allow_only(_CHIP_KEYS)
+    return _chip(settings, default_name=path.stem)
+
+
+def _chip(settings: Settings, default_name: str | None) -> Target:
+    core = settings.word("core") or settings.missing("core", '"avr"')
+    if core not in core_names():
+        raise settings.error("core", f'unknown core "{core}". The cores are {", ".join(core_names())}.')
+    limits = _read_data(f"cores/{core}")["limits"]
+    multiplier = settings.integer("multiplier_address")
+    if multiplier not in (None, *limits["multiplier_addresses"]):
+        known = " or ".join(map(hex, limits["multiplier_addresses"]))
+        way_out = f"Write {known}, or remove the line." if known else "Remove the line."
+        raise settings.error("multiplier_address", f"{core} has no multiplier at {multiplier:#x}. {way_out}")
+    return Target(
+        name=settings.word("name", default_name) or settings.missing("name", '"my-board"'),
+        core=load_core(core),
+        flash=_memory_size(settings, "flash", core, parse_size(limits["flash"])),
+        ram=_memory_size(settings, "ram", core, parse_size(limits["ram"])),
+        multiplier_address=multiplier,
+        compiler_mcu=settings.word("compiler_mcu"),
+    )
+
+
+def _memory_size(settings: Settings, key: str, core: str, largest: int) -> int:
+    size = settings.size(key)
+    if size is None:
+        settings.missing(key, '"8 KB"')
+    if not _SMALLEST[key] <= size <= largest:
+        raise settings.error(
+            key,
+            f"{key} cannot be {size} bytes. On the core {core}, write a size from "
+            f'"{format_size(_SMALLEST[key])}" to "{format_size(largest)}".',
+        )
+    return size
+
+
+def _without_order_code(name: str) -> list[str]:
+    matches = (re.fullmatch(pattern, name) for pattern in _read_data("order-codes")["patterns"])
+    return [match[1] for match in matches if match]
+
+
+def _names_in(folder: str) -> list[str]:
+    return sorted(path.stem for path in (data_folder("targets") / folder).glob("*.toml"))
+
+
+@cache
+def _read_data(name: str) -> dict[str, Any]:
+    return tomllib.loads((data_folder("targets") / f"{name}.toml").read_text(encoding="utf-8"))
