@@ -1,16 +1,15 @@
-/* All 64 KB that the 16-bit CPU can address, above the peripherals: more room than any one chip has. */
+/* All that the 16-bit CPU can address above its peripherals, as one memory: more room than any one chip has. */
 MEMORY
 {
-    ram (rw)    : ORIGIN = 0x0200, LENGTH = 0x3e00
-    flash (rx)  : ORIGIN = 0x4000, LENGTH = 0xbfe0
+    all (rwx)   : ORIGIN = 0x0200, LENGTH = 0xfde0
     vectors (r) : ORIGIN = 0xffe0, LENGTH = 0x0020
 }
 
 SECTIONS
 {
-    .data : { *(.data .data.*) } > ram
-    .bss : { *(.bss .bss.* COMMON) } > ram
-    .text : { *(.text .text.*) } > flash
-    .rodata : { *(.rodata .rodata.*) } > flash
+    .text : { *(.text .text.*) } > all
+    .rodata : { *(.rodata .rodata.*) } > all
+    .data : { *(.data .data.*) } > all
+    .bss : { *(.bss .bss.* COMMON) } > all
     .vectors : { KEEP(*(.vectors)) } > vectors
 }

@@ -16,7 +16,10 @@ from typing import Any, NoReturn, TypeAlias
 
 from gf128gen.errors import Gf128Error
 
-COMMANDS = ("list",)
+COMMANDS = (
+    "test",
+    "list",
+)
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 

@@ -1,0 +1,85 @@
+"""`gf128gen test`: runs a generated folder on a simulator."""
+
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gf128gen.cli.main import Subparsers
+from gf128gen.cli.table import print_table
+
+if TYPE_CHECKING:
+    from gf128gen.sim import Verdict
+
+_FIGURES = {
+    "cycles_per_block": "cycles a block",
+    "one_block_call": "cycles, gf128_ghash of one block",
+    "mul_cycles": "cycles, gf128_mul",
+    "setkey_cycles": "cycles, gf128_setkey",
+    "flash_bytes": "bytes of flash",
+    "key_bytes": "bytes of key",
+    "stack_bytes": "bytes of stack",
+}
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "test",
+        help="run a generated folder on a simulator",
+        description="Builds a generated folder with the real toolchain, runs it on a simulator, and checks "
+        "its results, its calling convention and its report.",
+    )
+    parser.add_argument("folder", metavar="DIR", type=Path, help="a folder that `gf128gen generate` wrote")
+    parser.add_argument(
+        "-O",
+        dest="level",
+        choices=tuple("0123s"),
+        default="2",
+        help="how to optimise C output (default: -O2)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from gf128gen.sim import check_folder
+
+    verdict = check_folder(args.folder, f"-O{args.level}")
+    if args.json:
+        _print_json(verdict)
+    else:
+        _print_text(verdict)
+    return 0 if verdict.passed else 1
+
+
+def _print_json(verdict: "Verdict") -> None:
+    table = {
+        "passed": verdict.passed,
+        "mcu": verdict.report.target.name,
+        "simulator": verdict.simulator,
+        "checks": [asdict(check) for check in verdict.checks],
+        "measured": verdict.costs and asdict(verdict.costs),
+    }
+    print(json.dumps(table, indent=2))
+
+
+def _print_text(verdict: "Verdict") -> None:
+    report, costs = verdict.report, verdict.costs
+    print(f"{report.target.name}, {report.leakage}, {report.lang}, on {verdict.simulator}\n")
+    print_table(
+        [(check.status.replace("failed", "FAILED"), check.name, check.detail) for check in verdict.checks]
+    )
+    if costs:
+        print()
+        rows = [
+            (label, _number(getattr(costs, name)), _number(getattr(report, name)))
+            for name, label in _FIGURES.items()
+        ]
+        print_table([("", "measured", "reported"), *rows], right_aligned=(1, 2))
+        if costs.cycles_are_modelled:
+            print(f"The cycles are modelled from the instructions that ran: {verdict.simulator} counts none.")
+    failed = ", ".join(check.name for check in verdict.failures)
+    print(f"\nFAILED: {failed}" if failed else "\nPassed.")
+
+
+def _number(value: int | None) -> str:
+    return "-" if value is None else f"{value:,}"

@@ -1,0 +1,24 @@
+/* What the kernel runs beside: an interrupt handler, and an address to return to. */
+
+#define SCRIBBLED_BYTES 32
+
+    .section .vectors, "ax", @progbits
+    rjmp .-2                    /* reset: a jump here hangs, and is reported */
+    rjmp handler                /* vector 1, where a vector is one word */
+    rjmp handler                /* and where it is two */
+
+/* Overwrites the bytes below the stack pointer. */
+handler:
+    .rept SCRIBBLED_BYTES / 2
+    push r16
+    push r17
+    .endr
+    .rept SCRIBBLED_BYTES / 2
+    pop r17
+    pop r16
+    .endr
+    reti
+
+    .global harness_return
+harness_return:
+    rjmp harness_return

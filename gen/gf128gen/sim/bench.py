@@ -1,0 +1,175 @@
+"""Calls a firmware's functions as C would, and notices whatever a call does beyond its result."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from gf128gen.errors import Gf128Error
+from gf128gen.sim.elf import read_elf
+from gf128gen.sim.simulator import KernelError, Mode, Outcome, Simulator, State, align_up, simulator_for
+from gf128gen.target import Target
+from gf128gen.toolchain import compile_file, link
+
+PAGE = 256
+"""Buffers and the stack lie at offsets into pages, since a carry out of the low byte is easy to forget."""
+
+_GUARD = 32
+_STEPS_A_CALL, _STEPS_A_BYTE = 4_000_000, 20_000
+_SLOWING_BY_INTERRUPTS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer:
+    """A pointer argument. Passing one buffer twice aliases the two arguments."""
+
+    name: str
+    content: bytes
+    offset: int = 0
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The circumstances of a call."""
+
+    seed: int | None = 0
+    """Of the registers, the flags and the unused memory. With None, registers and flags are zero."""
+    mode: Mode = "plain"
+    stack_offset: int = 0
+
+
+@dataclass(frozen=True)
+class Call:
+    """What a call left behind. The cycles and the stack's depth are those of a traced call."""
+
+    output: bytes
+    dead_stack: bytes
+    cycles: int
+    stack_bytes: int
+    interrupts: int
+    circumstances: str
+    """What was unusual about the call, in words that can follow a complaint."""
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """Addresses from low to high: guarded buffers, the stack, and the caller's frame."""
+
+    buffers: dict[Buffer, int]
+    stack: range
+    end: int
+
+
+def compile_harness(target: Target, folder: Path) -> Path:
+    source = Path(inspect.getfile(simulator_for(target.core))).with_name("harness.S")
+    flags = [] if target.multiplier_address is None else [f"-DMULTIPLIER={target.multiplier_address}"]
+    return compile_file(target, source, folder / "harness.o", flags)
+
+
+class Bench:
+    """Links objects, the harness among them, and keeps a simulator running for them until it is closed."""
+
+    def __init__(self, target: Target, objects: Sequence[Path], output: Path, stack_room: int) -> None:
+        self._target, self._stack_room = target, stack_room
+        self._start = simulator_for(target.core)
+        self._convention = self._start.convention
+        self._firmware = read_elf(link(target, objects, output, self._start.link_options))
+        self._simulator: Simulator | None = None
+
+    def close(self) -> None:
+        if self._simulator:
+            self._simulator.close()
+        self._simulator = None
+
+    def call(self, function: str, arguments: Sequence[Buffer | int], entry: Entry) -> Call:
+        """The function may write to its first argument, and to its own stack."""
+        simulator = self._simulator = self._simulator or self._start(self._target, self._firmware)
+        base = simulator.free_ram.start
+        buffers = [argument for argument in arguments if isinstance(argument, Buffer)]
+        layout = self._lay_out(buffers, entry, simulator.free_ram)
+        before = self._state(arguments, entry, layout, base)
+        most_steps = _STEPS_A_CALL + _STEPS_A_BYTE * len(buffers[-1].content)
+        most_steps *= _SLOWING_BY_INTERRUPTS if entry.mode == "interrupted" else 1
+        try:
+            outcome = simulator.call(self._firmware.address_of(function), before, entry.mode, most_steps)
+            if entry.seed is not None:
+                self._check_registers(before, outcome.state)
+            _check_memory(before, outcome, layout, base, buffers[0], entry.mode)
+        except KernelError as error:
+            self.close()
+            raise KernelError(f"{function} {error}{_circumstances(buffers, entry)}") from None
+        output = layout.buffers[buffers[0]] - base
+        return Call(
+            output=outcome.state.memory[output : output + len(buffers[0].content)],
+            dead_stack=outcome.state.memory[layout.stack.start - base : layout.stack.stop - base],
+            cycles=outcome.cycles,
+            stack_bytes=before.stack_top - outcome.lowest_stack_top if entry.mode == "traced" else 0,
+            interrupts=outcome.interrupts,
+            circumstances=_circumstances(buffers, entry),
+        )
+
+    def _lay_out(self, buffers: Sequence[Buffer], entry: Entry, ram: range) -> _Layout:
+        addresses, free = {}, ram.start + _GUARD
+        # The key comes first, so that it stays where gf128_setkey made it unless its offset changes.
+        for buffer in sorted(dict.fromkeys(buffers), key=lambda buffer: buffer.name != "key"):
+            addresses[buffer] = align_up(free, PAGE) + buffer.offset
+            free = addresses[buffer] + len(buffer.content) + _GUARD
+        top = align_up(free + self._stack_room, PAGE)
+        top += align_up(entry.stack_offset, self._convention.stack_alignment)
+        end = top + PAGE + _GUARD
+        if end > ram.stop:
+            raise Gf128Error(
+                f"this call needs {end - ram.start} bytes of RAM, and the simulator has {len(ram)} beside "
+                "the code. Use less data, or a smaller kernel."
+            )
+        return _Layout(addresses, range(free, top), end)
+
+    def _state(self, arguments: Sequence[Buffer | int], entry: Entry, layout: _Layout, base: int) -> State:
+        convention, random = self._convention, Random(entry.seed or 0)
+        bits, scrambled = 8 * convention.register_bytes, entry.seed is not None
+        registers = {number: random.getrandbits(bits) * scrambled for number in convention.registers}
+        registers |= dict.fromkeys(convention.always_zero, 0)
+        for argument, numbers in zip(arguments, convention.arguments, strict=False):
+            value = layout.buffers[argument] if isinstance(argument, Buffer) else argument
+            registers |= {number: value >> bits * i & (1 << bits) - 1 for i, number in enumerate(numbers)}
+        flags = random.getrandbits(32) * scrambled
+        enabled = entry.mode == "interrupted" or (entry.seed or 0) % 2 == 1
+        memory = bytearray(random.randbytes(layout.end - base))
+        for buffer, address in layout.buffers.items():
+            memory[address - base : address - base + len(buffer.content)] = buffer.content
+        return State(registers, layout.stack.stop, flags, enabled, bytes(memory))
+
+    def _check_registers(self, before: State, after: State) -> None:
+        for number in (*self._convention.preserved, *self._convention.always_zero):
+            if after.registers[number] != before.registers[number]:
+                raise KernelError(f"changes r{number}, which its caller relies on")
+        if after.stack_top != before.stack_top:
+            raise KernelError(f"moves the stack pointer by {after.stack_top - before.stack_top} bytes")
+        if after.interrupts_enabled != before.interrupts_enabled:
+            raise KernelError(f"turns interrupts {'on' if after.interrupts_enabled else 'off'}")
+
+
+def _check_memory(
+    before: State, outcome: Outcome, layout: _Layout, base: int, output: Buffer, mode: Mode
+) -> None:
+    lowest = max(outcome.lowest_stack_top if mode == "traced" else 0, layout.stack.start)
+    written = layout.buffers[output]
+    untouched = bytearray(outcome.state.memory)
+    for start, stop in ((written, written + len(output.content)), (lowest, layout.stack.stop)):
+        untouched[start - base : stop - base] = before.memory[start - base : stop - base]
+    if untouched == before.memory:
+        return
+    address = base + next(i for i, byte in enumerate(untouched) if byte != before.memory[i])
+    if address >= layout.stack.stop:
+        raise KernelError("writes to its caller's frame")
+    if address in layout.stack:
+        raise KernelError("writes below the stack pointer, where an interrupt would overwrite it")
+    nearest = [buffer for buffer, start in layout.buffers.items() if start - _GUARD <= address] or [output]
+    raise KernelError(f"writes to {nearest[-1].name}[{address - layout.buffers[nearest[-1]]}]")
+
+
+def _circumstances(buffers: Sequence[Buffer], entry: Entry) -> str:
+    facts = [f"{buffer.name} at offset {buffer.offset}" for buffer in dict.fromkeys(buffers) if buffer.offset]
+    facts += ["interrupts firing"] * (entry.mode == "interrupted")
+    return f", with {' and '.join(facts)}" if facts else ""

@@ -1,0 +1,50 @@
+"""Is the kernel right? These calls are the gentlest: aligned buffers, and zero in every free register."""
+
+from gf128gen.field import BLOCK_BYTES
+from gf128gen.sim.bench import Entry
+from gf128gen.sim.checks.common import checked_calls, checked_ghash, expect
+from gf128gen.sim.kernel import Kernel
+from gf128gen.sim.vectors import NIST_CASES, edge_cases, random_case
+
+_GENTLE = Entry(seed=None)
+_RANDOM_CASES = 24
+_LONG_MESSAGES = (256, 257, 513)
+
+
+def nist_values(kernel: Kernel) -> str:
+    for number, (case, wanted) in NIST_CASES.items():
+        key = kernel.setkey(case.h, _GENTLE).output
+        expect(kernel.ghash(case.y, key, case.data, _GENTLE), wanted, f"gf128_ghash of test case {number}")
+        y = case.y
+        for start in range(0, len(case.data), BLOCK_BYTES):
+            block = case.data[start : start + BLOCK_BYTES]
+            call = kernel.mul(bytes(a ^ b for a, b in zip(y, block, strict=True)), case.h, _GENTLE)
+            y = call.output
+        expect(call, wanted, f"gf128_mul over test case {number}")
+    return f"{len(NIST_CASES)} test cases of the GCM specification"
+
+
+def edge_inputs(kernel: Kernel) -> str:
+    calls = [checked_calls(kernel, case, _GENTLE) for case in edge_cases()]
+    return f"{len(calls)} pairs of sparse and dense operands"
+
+
+def random_inputs(kernel: Kernel) -> str:
+    for seed in range(_RANDOM_CASES):
+        checked_calls(kernel, random_case(seed, blocks=1 + seed), _GENTLE)
+    return f"{_RANDOM_CASES} keys, with 1 to {_RANDOM_CASES} blocks"
+
+
+def zero_blocks(kernel: Kernel) -> str:
+    case = random_case(0, blocks=0)
+    key = kernel.setkey(case.h, _GENTLE)
+    checked_ghash(kernel, case, key, _GENTLE)
+    call = checked_ghash(kernel, case, key, Entry(seed=None, mode="traced"))
+    return f"changes nothing, in {call.cycles} cycles"
+
+
+def long_messages(kernel: Kernel) -> str:
+    for blocks in _LONG_MESSAGES:
+        case = random_case(blocks, blocks)
+        checked_ghash(kernel, case, kernel.setkey(case.h, _GENTLE), _GENTLE)
+    return f"up to {blocks} blocks, or {len(case.data):,} bytes, in a call"

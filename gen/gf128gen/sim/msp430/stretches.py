@@ -1,0 +1,101 @@
+"""Cuts MSP430 code into stretches that the simulator can run unwatched.
+
+Stepping mspdebug one instruction at a time is slow. A stretch ends wherever the registers must be seen:
+where the flow may change, the stack may deepen, or a word is fetched through a pointer that has changed.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gf128gen.sim.simulator import KernelError
+
+PC, SP, SR, CONSTANTS = range(4)
+
+_FIRST_SINGLE, _RETI, _FIRST_JUMP, _FIRST_DOUBLE = 0x1000, 0x1300, 0x2000, 0x4000
+_SINGLE_KINDS = ("shift", "shift", "shift", "shift", "push", "call")
+_CMP, _BIT = 0x9, 0xB
+_BYTE_WIDE, _INDEXED_DESTINATION = 0x40, 0x80
+
+
+@dataclass(frozen=True)
+class WordAccess:
+    instruction: int
+    base: int | None
+    """The register that holds the pointer, if any does."""
+    offset: int
+
+
+@dataclass(frozen=True)
+class Stretch:
+    steps: int
+    cycles: int
+    word_accesses: tuple[WordAccess, ...]
+    """Each pointer is as odd or even as it was when the stretch began."""
+
+
+@dataclass(frozen=True)
+class _Instruction:
+    size: int
+    kind: str
+    """A key of the core's table of cycles."""
+    changes: frozenset[int]
+    """The registers that may turn from even to odd, and PC or SP if they move."""
+    word_accesses: tuple[WordAccess, ...] = ()
+
+
+def stretch_at(code: bytes, address: int, cycles: Mapping[str, int]) -> Stretch:
+    instructions: list[_Instruction] = []
+    changed: set[int] = set()
+    while not changed & {PC, SP}:
+        instruction = _decode(code, address)
+        if any(access.base in changed for access in instruction.word_accesses):
+            break
+        instructions.append(instruction)
+        changed |= instruction.changes
+        address += instruction.size
+    return Stretch(
+        steps=len(instructions),
+        cycles=sum(cycles[instruction.kind] for instruction in instructions),
+        word_accesses=tuple(access for each in instructions for access in each.word_accesses),
+    )
+
+
+def _decode(code: bytes, address: int) -> _Instruction:
+    opcode, *extensions = (
+        int.from_bytes(code[at : at + 2], "little") for at in range(address, address + 6, 2)
+    )
+    if _FIRST_JUMP <= opcode < _FIRST_DOUBLE:
+        return _Instruction(2, "jump", frozenset({PC}))
+    if opcode < _FIRST_SINGLE or _RETI <= opcode < _FIRST_JUMP:
+        raise KernelError(f"runs into {opcode:#06x} at {address:#x}, which is no instruction for a kernel")
+
+    is_double = opcode >= _FIRST_DOUBLE
+    source, destination = opcode >> 8 * is_double & 15, opcode & 15
+    mode = _source_mode(source, opcode >> 4 & 3)
+    used = int(mode in ("indexed", "immediate"))
+    operands = [] if mode in ("register", "immediate") else [(source, extensions[0] * used)]
+    changes = {source} if mode == "increment" and opcode & _BYTE_WIDE else set()
+
+    if not is_double:
+        operation = _SINGLE_KINDS[opcode >> 7 & 7]
+        kind = f"{operation}_{mode}"
+        changes |= {"push": {SP}, "call": {SP, PC}}.get(operation, {source} if mode == "register" else set())
+    elif opcode & _INDEXED_DESTINATION:
+        kind = f"{mode}_to_memory"
+        operands.append((destination, extensions[used]))
+        used += 1
+    else:
+        kind = f"{mode}_to_{'pc' if destination == PC else 'register'}"
+        changes |= set() if opcode >> 12 in (_CMP, _BIT) else {destination}
+
+    # PC is always even, and SR as a base means an absolute address.
+    accesses = [WordAccess(address, None if base in (PC, SR) else base, offset) for base, offset in operands]
+    return _Instruction(
+        2 + 2 * used, kind, frozenset(changes), () if opcode & _BYTE_WIDE else tuple(accesses)
+    )
+
+
+def _source_mode(register: int, bits: int) -> str:
+    if register == CONSTANTS or (register == SR and bits >= 2):
+        return "register"
+    return ("register", "indexed", "indirect", "immediate" if register == PC else "increment")[bits]

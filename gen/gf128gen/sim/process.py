@@ -1,0 +1,79 @@
+"""A simulator's process, spoken to through its standard input and output."""
+
+import os
+import select
+import subprocess
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from gf128gen.errors import Gf128Error
+from gf128gen.sim.simulator import KernelError
+from gf128gen.toolchain import find_tool
+
+PATIENCE_SECONDS = 120.0
+
+
+class Process:
+    def __init__(self, command: Sequence[str], packages: Sequence[str], folder: Path) -> None:
+        self._name = Path(command[0]).name
+        program = find_tool(command[0], packages)
+        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115 (close() closes it)
+        self._child = subprocess.Popen(
+            [program, *command[1:]],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._complaints,
+            cwd=folder,
+            bufsize=0,
+        )
+        assert self._child.stdin and self._child.stdout
+        self._input, self._output = self._child.stdin, self._child.stdout
+        self._received = b""
+        self._has_answered = False
+
+    def send(self, data: bytes) -> None:
+        try:
+            while data:
+                data = data[self._input.write(data) :]
+        except BrokenPipeError:
+            raise self._stopped() from None
+
+    def read(self, size: int) -> bytes:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while len(self._received) < size:
+            self._receive(deadline)
+        data, self._received = self._received[:size], self._received[size:]
+        return data
+
+    def read_until(self, end: bytes, seconds: float = PATIENCE_SECONDS) -> bytes:
+        """What comes before the next `end`, which is dropped."""
+        deadline = time.monotonic() + seconds
+        while end not in self._received:
+            self._receive(deadline)
+        data, _, self._received = self._received.partition(end)
+        return data
+
+    def close(self) -> None:
+        self._child.kill()
+        self._child.wait()
+        for stream in (self._input, self._output, self._complaints):
+            stream.close()
+
+    def _receive(self, deadline: float) -> None:
+        if not select.select([self._output], [], [], max(deadline - time.monotonic(), 0))[0]:
+            raise KernelError("does not return")
+        data = os.read(self._output.fileno(), 1 << 16)
+        if not data:
+            raise self._stopped()
+        self._received += data
+        self._has_answered = True
+
+    def _stopped(self) -> Exception:
+        self._complaints.seek(0)
+        last_words = " ".join(self._complaints.read(300).decode(errors="replace").split())
+        if self._has_answered:
+            return KernelError(f"brought {self._name} down ({last_words or 'no message'})")
+        self.close()
+        return Gf128Error(f"{self._name} did not start: {last_words or 'it gave no reason'}")

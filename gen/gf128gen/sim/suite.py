@@ -1,0 +1,81 @@
+"""The whole of `gf128gen test`: every check, in order."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from gf128gen.report import Report
+from gf128gen.sim.checks import building, calling, figures, results, secrets
+from gf128gen.sim.checks.common import Note
+from gf128gen.sim.kernel import DEFAULT_OPTIMIZATION, Costs, Kernel, open_kernel
+from gf128gen.sim.simulator import KernelError
+
+CHECKS: Mapping[str, Callable[[Kernel], str | None]] = {
+    "NIST values": results.nist_values,
+    "edge inputs": results.edge_inputs,
+    "random inputs": results.random_inputs,
+    "zero blocks": results.zero_blocks,
+    "long messages": results.long_messages,
+    "calling convention": calling.calling_convention,
+    "pointer offsets": calling.pointer_offsets,
+    "key placement": calling.key_placement,
+    "aliasing": calling.aliasing,
+    "interrupts": calling.interrupts,
+    "same cycles": secrets.same_cycles,
+    "wiped stack": secrets.wiped_stack,
+    "no static RAM": building.no_static_ram,
+    "symbols": building.symbols,
+    "no literal pools": building.no_literal_pools,
+    "callers": building.callers,
+    "report": figures.report_agrees,
+}
+"""A check returns None on a core that it does not concern."""
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "note", "failed"]
+    detail: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    report: Report
+    simulator: str
+    checks: tuple[Check, ...]
+    costs: Costs | None
+    """None if the kernel is too broken to measure."""
+
+    @property
+    def failures(self) -> tuple[Check, ...]:
+        return tuple(check for check in self.checks if check.status == "failed")
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+
+def check_folder(folder: Path | str, optimization: str = DEFAULT_OPTIMIZATION) -> Verdict:
+    """Runs every check. If the first fails, the kernel is plainly wrong, and the rest would only echo it."""
+    with open_kernel(folder, optimization) as kernel:
+        checks: list[Check] = []
+        for name in CHECKS:
+            if check := run_check(kernel, name):
+                checks.append(check)
+            if checks[0].status == "failed":
+                return Verdict(kernel.report, kernel.simulator.name, tuple(checks), None)
+        try:
+            costs = kernel.costs
+        except KernelError:  # the last check has said why
+            costs = None
+        return Verdict(kernel.report, kernel.simulator.name, tuple(checks), costs)
+
+
+def run_check(kernel: Kernel, name: str) -> Check | None:
+    try:
+        detail = CHECKS[name](kernel)
+    except KernelError as error:
+        return Check(name, "failed", str(error))
+    return None if detail is None else Check(name, "note" if isinstance(detail, Note) else "ok", str(detail))

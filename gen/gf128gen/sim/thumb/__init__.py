@@ -1,0 +1,118 @@
+"""Cortex-M kernels run on a QEMU board. QEMU has no cycles, so they are modelled from its trace."""
+
+import re
+from collections.abc import Mapping
+from itertools import groupby
+
+from gf128gen.sim.elf import Elf
+from gf128gen.sim.process import Process
+from gf128gen.sim.simulator import Convention, KernelError, Mode, Outcome, Simulator, State
+from gf128gen.sim.thumb.cycles import Step, count_cycles
+from gf128gen.sim.thumb.gdb import Debugger
+from gf128gen.target import Target
+
+_RAM = range(0x2000_0000, 0x2040_0000)
+_SAVED_PRIMASK, _SP, _LR, _PC, _STATUS = 12, 13, 14, 15, 16
+_ARITHMETIC_FLAGS, _THUMB_STATE = 0xF800_0000, 1 << 24
+
+# QEMU cannot stop after a count of steps, so a hang is told by the clock, with room for a busy machine.
+_LEAST_SECONDS, _STEPS_A_SECOND = 10.0, 2_000_000
+
+_OPTIONS = (
+    *("-nodefaults", "-display", "none", "-S", "-gdb", "stdio"),
+    *("-icount", "shift=8,sleep=off"),  # time follows the instructions, so interrupts land the same each run
+    "-singlestep",  # so that the log shows each instruction
+)
+_LOGGED_STEP = re.compile(rb"R13=(\w+) R14=\w+ R15=(\w+)\nXPSR=(\w+)")
+
+
+class Qemu(Simulator):
+    name = "QEMU"
+    convention = Convention(
+        registers=range(13),
+        register_bytes=4,
+        arguments=((0,), (1,), (2,), (3,)),
+        preserved=range(4, 12),
+        stack_alignment=8,
+        malloc_alignment=8,
+    )
+    execute_only_flags = ("-mpure-code",)
+
+    def __init__(self, target: Target, firmware: Elf) -> None:
+        self._cycles = target.core.cycles
+        self._firmware = firmware
+        self._code = firmware.image(range(_RAM.start))
+        static_ram = firmware.image(_RAM)
+        self.free_ram = range(_RAM.start + len(static_ram), _RAM.stop)
+        board = ("-machine", str(target.core.simulated_part), "-kernel", firmware.path.name)
+        self._process = Process(
+            ["qemu-system-arm", *board, *_OPTIONS], ["qemu-system-arm"], firmware.path.parent
+        )
+        self._debugger = Debugger(self._process)
+        for name in ("harness_idle", "harness_faulted"):
+            self._debugger.set_breakpoint(self._address_of(name))
+
+    def call(self, entry: int, before: State, mode: Mode, most_steps: int) -> Outcome:
+        # Even a traced call runs plainly first, since the log of one that hangs would fill the disk.
+        after = self._call(entry, before, mode, most_steps)
+        if mode == "interrupted":
+            count = self._debugger.read(self._address_of("harness_interrupts"), 4)
+            return Outcome(after, interrupts=int.from_bytes(count, "little"))
+        if mode == "plain":
+            return Outcome(after)
+        steps = self._trace(entry, before, most_steps)
+        cycles = self._cycles["alu"] + self._cycles["refill"] + count_cycles(self._code, steps, self._cycles)
+        return Outcome(after, cycles, min(step.sp for step in steps))
+
+    def close(self) -> None:
+        self._process.close()
+
+    def _call(self, entry: int, before: State, mode: Mode, most_steps: int) -> State:
+        prepare = "harness_unmask" if before.interrupts_enabled else "harness_mask"
+        prepare = "harness_start_timer" if mode == "interrupted" else prepare
+        self._run({_SP: before.stack_top, _PC: self._address_of(prepare)}, most_steps)
+        self._debugger.write(self.free_ram.start, before.memory)
+        start = {
+            **before.registers,
+            _SP: before.stack_top,
+            _LR: self._firmware.address_of("harness_return"),
+            _PC: entry & ~1,
+            _STATUS: before.flags & _ARITHMETIC_FLAGS | _THUMB_STATE,
+        }
+        end = self._run(start, most_steps)
+        return State(
+            registers={number: end[number] for number in self.convention.registers},
+            stack_top=end[_SP],
+            flags=end[_STATUS],
+            interrupts_enabled=not end[_SAVED_PRIMASK],
+            memory=self._debugger.read(self.free_ram.start, len(before.memory)),
+        )
+
+    def _trace(self, entry: int, before: State, most_steps: int) -> list[Step]:
+        """The steps from the function's first instruction to the one that it returns to."""
+        log = self._firmware.path.with_name("trace.log")
+        self._debugger.monitor(f"logfile {log.name}")
+        self._debugger.monitor("log cpu,nochain")
+        self._call(entry, before, "plain", most_steps)
+        self._debugger.monitor("log none")
+        # QEMU logs an instruction again if it was called away before it ran it.
+        logged = (fields for fields, _ in groupby(_LOGGED_STEP.findall(log.read_bytes())))
+        steps = [Step(int(sp, 16), int(pc, 16), int(status, 16)) for sp, pc, status in logged]
+        log.unlink()
+        places = [step.pc for step in steps]
+        return steps[places.index(entry & ~1) : places.index(self._address_of("harness_return")) + 1]
+
+    def _run(self, registers: Mapping[int, int], most_steps: int) -> list[int]:
+        values = {_STATUS: _THUMB_STATE, **registers}
+        self._debugger.set_registers([values.get(number, 0) for number in range(_STATUS + 1)])
+        self._debugger.run_to_breakpoint(_LEAST_SECONDS + most_steps / _STEPS_A_SECOND)
+        end = self._debugger.registers()
+        if end[_PC] != self._address_of("harness_idle"):
+            raise KernelError(f"takes a fault at {end[0]:#x}")
+        return end
+
+    def _address_of(self, name: str) -> int:
+        return self._firmware.address_of(name) & ~1
+
+
+SIMULATOR = Qemu
