@@ -1,0 +1,265 @@
+"""Writes limb IR, folding constants and reusing values as it goes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+
+from gf128gen.errors import DesignError
+from gf128gen.ir.ops import ZERO, Body, Kind, Op, Space, Traits, Value, Vector, constant
+
+MAX_OPERATIONS = 40_000
+_SHIFTS = (Kind.SHIFT_LEFT, Kind.SHIFT_RIGHT)
+
+
+def _limb(value: Value | int) -> Value:
+    if isinstance(value, int):
+        return constant(value)
+    if not isinstance(value, Value):
+        raise DesignError(f"an operand must be a limb or an int, not {type(value).__name__}.")
+    return value
+
+
+class Builder:
+    """The operations on single limbs that leaves and lane codes are written in."""
+
+    def __init__(self, traits: Traits, name: str = "scratch") -> None:
+        self.traits = traits
+        self.body = Body(name)
+        self._phase = "set up"
+        self._known: dict[Hashable, Value] = {}
+        self._subroutines: dict[Hashable, Body] = {}
+        self._depth = 0
+
+    @property
+    def limb_bits(self) -> int:
+        return self.traits.limb_bits
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        """Names the work inside, for the comments and the profile."""
+        outer, self._phase = self._phase, name
+        yield
+        self._phase = outer
+
+    # Arithmetic
+
+    def xor(self, *terms: Value | int) -> Value:
+        total = ZERO
+        for term in map(_limb, terms):
+            total = self._xor(total, term)
+        return total
+
+    def and_(self, a: Value | int, b: Value | int) -> Value:
+        a, b = _limb(a), _limb(b)
+        if a.constant is not None:
+            a, b = b, a
+        if b.constant is not None:
+            b = constant(b.constant & self.traits.ones)
+            if a.constant is not None:
+                return constant(a.constant & (b.constant or 0))
+        if b is ZERO or b.constant == self.traits.ones:
+            return b if b is ZERO else a
+        return a if a is b else self._pure(Kind.AND, a, b)
+
+    def shift_left(self, value: Value, bits: int) -> Value:
+        """A negative count shifts right."""
+        if bits == 0 or abs(bits) >= self.limb_bits:
+            return ZERO if bits else value
+        if value.constant is not None:
+            return constant(value.constant << bits & self.traits.ones if bits > 0 else value.constant >> -bits)
+        return self._pure(Kind.SHIFT_LEFT if bits > 0 else Kind.SHIFT_RIGHT, value, amount=abs(bits))
+
+    def shift_right(self, value: Value, bits: int) -> Value:
+        return self.shift_left(value, -bits)
+
+    def rotate_left(self, value: Value, bits: int) -> Value:
+        bits %= self.limb_bits
+        if value.constant is not None or bits == 0:
+            return self.xor(self.shift_left(value, bits), self.shift_right(value, self.limb_bits - bits))
+        return self._pure(Kind.ROTATE_LEFT, value, amount=bits)
+
+    def swap_bytes(self, value: Value) -> Value:
+        size = self.traits.limb_bytes
+        if value.constant is not None:
+            return constant(int.from_bytes(value.constant.to_bytes(size, "big"), "little"))
+        return self.rotate_left(value, 8) if size <= 2 else self._pure(Kind.SWAP_BYTES, value)
+
+    def reverse_bits(self, value: Value) -> Value:
+        if self.traits.reverses_bits and value.constant is None:
+            return self._pure(Kind.REVERSE_BITS, value)
+        value = self.swap_bytes(value)
+        for bits in (4, 2, 1):
+            if 2 * bits == self.limb_bits:
+                value = self.rotate_left(value, bits)
+                continue
+            low = self.and_(value, self.fields(bits))
+            value = self.xor(self.shift_right(self.xor(value, low), bits), self.shift_left(low, bits))
+        return value
+
+    def fields(self, bits: int) -> int:
+        """The mask of every other field of that width, from the lowest: 0x55..., 0x33..., 0x0f..."""
+        return self.traits.ones // ((1 << bits) + 1)
+
+    def multiply(self, a: Value, b: Value) -> Value:
+        """The low limb of an integer product."""
+        if self.traits.multiplier == "low":
+            return self._pure(Kind.MULTIPLY, a, b)
+        return self.multiply_wide(a, [b])[0][0]
+
+    def multiply_wide(self, a: Value, factors: Vector) -> list[tuple[Value, Value]]:
+        """The low and the high limb of `a` times each factor, as integers."""
+        if self.traits.multiplier != "wide":
+            raise DesignError("this chip has no constant-time multiplier of that width. Use Masks().")
+        limbs = self.emit(Kind.MULTIPLY_WIDE, a, *factors, outputs=2 * len(factors)).outputs
+        return list(zip(limbs[::2], limbs[1::2], strict=True))
+
+    def shift_out(self, number: Vector, bit: int = 1, *, left: bool = True) -> tuple[Vector, Value]:
+        """Shifts a number, given from its lowest limb, by one. The mask is all ones if `bit` fell out."""
+        kind = Kind.CHAIN_LEFT if left else Kind.CHAIN_RIGHT
+        *limbs, mask = self.emit(kind, *number, outputs=len(number) + 1).outputs
+        return limbs, mask if bit == self.traits.mask_bit else self.xor(mask, self.traits.ones)
+
+    def xor_if(
+        self, selector: Value, bit: int, targets: Vector, addends: Vector, *, balanced: bool = True
+    ) -> Vector:
+        """Adds under a skip, a branch or an IT block, so never in class `strict`."""
+        op = self.emit(Kind.XOR_IF, selector, *targets, *addends, outputs=len(targets), amount=bit)
+        op.balanced = balanced
+        return op.outputs
+
+    # Memory
+
+    def parameter(self, space: Space | None = None) -> Value:
+        self.body.parameters.append(Value(space=space))
+        return self.body.parameters[-1]
+
+    def array(self, name: str, size: int) -> Value:
+        """A pointer to `size` fresh bytes of the frame."""
+        return self.address(Space(name, writable=True, frame_bytes=size))
+
+    def address(self, space: Space) -> Value:
+        return self._pointer(Kind.ADDRESS, space)
+
+    def load(self, pointer: Value, offset: int, size: int = 0) -> Value:
+        pointer, offset = _from_base(pointer, offset)
+        return self.emit(Kind.LOAD, pointer, amount=offset, size=size or self.traits.limb_bytes).output
+
+    def store(self, pointer: Value, offset: int, value: Value, size: int = 0) -> None:
+        pointer, offset = _from_base(pointer, offset)
+        self.emit(Kind.STORE, pointer, value, outputs=0, amount=offset, size=size or self.traits.limb_bytes)
+
+    def load_limbs(self, pointer: Value, count: int) -> list[Value]:
+        return [self.load(pointer, i * self.traits.limb_bytes) for i in range(count)]
+
+    def store_limbs(self, pointer: Value, limbs: Vector) -> None:
+        for i, limb in enumerate(limbs):
+            self.store(pointer, i * self.traits.limb_bytes, limb)
+
+    def advance(self, pointer: Value, offset: int) -> Value:
+        pointer, offset = _from_base(pointer, offset)
+        return self._pointer(Kind.ADVANCE, pointer.space, pointer, amount=offset) if offset else pointer
+
+    def index(self, pointer: Value, *offset: Value) -> Value:
+        """The pointer plus a number of bytes, given from its lowest limb."""
+        return self._pointer(Kind.INDEX, pointer.space, pointer, *offset)
+
+    def skip_blocks(self, pointer: Value, count: Value) -> Value:
+        return self._pointer(Kind.SKIP_BLOCKS, pointer.space, pointer, count)
+
+    def aligned_block(self, pointer: Value) -> Value:
+        """A pointer to the same 16 bytes from which whole limbs can be loaded."""
+        if self.traits.unaligned_limbs:
+            return pointer
+        return self._pointer(Kind.ALIGN, Space("block", aligned=False), pointer, self.array("block", 16))
+
+    # Control
+
+    def repeat(self, turns: int, turn: Callable[[Vector], Vector], initial: Vector) -> Vector:
+        """Runs `turn`, which maps the loop's variables to their next values, 1 to 256 times."""
+        if not 1 <= turns <= 256:
+            raise DesignError(f"a loop runs 1 to 256 times, not {turns}.")
+        return turn(initial) if turns == 1 else self._loop(turn, initial, [], (turns,))
+
+    def repeat_until(
+        self, end: Value, turn: Callable[[Vector], Vector], initial: Vector, turns: tuple[int, ...] = ()
+    ) -> Vector:
+        """Runs `turn` at least once, until the first variable, a pointer, reaches `end`."""
+        return self._loop(turn, initial, [end], turns)
+
+    def subroutine(self, name: str, identity: Hashable, define: Callable[[Builder], Vector]) -> Body:
+        """The private function of that identity, which `define` writes the first time."""
+        identity = (identity, self._depth)  # Its frame offsets hold at one depth of calls only.
+        if identity not in self._subroutines:
+            inner = Builder(self.traits, name)
+            inner._subroutines, inner._depth, inner._phase = self._subroutines, self._depth + 1, self._phase
+            inner.body.results = list(define(inner))
+            self._subroutines[identity] = inner.body
+        return self._subroutines[identity]
+
+    def call(self, callee: Body, arguments: Vector) -> Vector:
+        op = self.emit(Kind.CALL, *arguments, outputs=len(callee.results))
+        op.body = callee
+        for output, result in zip(op.outputs, callee.results, strict=True):
+            output.space = next((a.space for a in arguments if a.space and result.space), None)
+        return op.outputs
+
+    def emit(self, kind: Kind, *inputs: Value, outputs: int = 1, amount: int = 0, size: int = 0) -> Op:
+        if len(self.body.ops) >= MAX_OPERATIONS:
+            raise DesignError(
+                f"the design unrolls to over {MAX_OPERATIONS:,} operations. Put a Subroutine or a loop in it."
+            )
+        op = Op(kind, inputs, self._phase, amount, size)
+        op.outputs = tuple(Value(op) for _ in range(outputs))
+        self.body.ops.append(op)
+        return op
+
+    def _xor(self, a: Value, b: Value) -> Value:
+        if a.constant is not None:
+            a, b = b, a
+        if a.constant is not None and b.constant is not None:
+            return constant(a.constant ^ b.constant)
+        if b is ZERO or a is b:
+            return a if b is ZERO else ZERO
+        if self.traits.barrel_shifter:
+            # Shifts ride on an XOR for free, but only one on each.
+            for plain, other in ((a, b), (b, a)):
+                if _is_funnel(other) and other.op and not _is_funnel(plain):
+                    return self.xor(plain, *other.op.inputs)
+        return self._pure(Kind.XOR, a, b)
+
+    def _pure(self, kind: Kind, *inputs: Value, amount: int = 0) -> Value:
+        identity = (kind, frozenset(inputs), amount)  # All the pure operations commute.
+        if identity not in self._known:
+            self._known[identity] = self.emit(kind, *inputs, amount=amount).output
+        return self._known[identity]
+
+    def _pointer(self, kind: Kind, space: Space | None, *inputs: Value, amount: int = 0) -> Value:
+        pointer = self.emit(kind, *inputs, amount=amount).output
+        pointer.space = space
+        return pointer
+
+    def _loop(
+        self, turn: Callable[[Vector], Vector], initial: Vector, end: Vector, turns: tuple[int, ...]
+    ) -> Vector:
+        outer, known = self.body, self._known
+        self.body, self._known = Body("loop"), {}
+        self.body.results = list(turn([self.parameter(value.space) for value in initial]))
+        inner, self.body, self._known = self.body, outer, known
+        op = self.emit(Kind.LOOP, *initial, *end, outputs=len(initial))
+        op.body, op.turns = inner, turns
+        for output, value in zip(op.outputs, initial, strict=True):
+            output.space = value.space
+        return op.outputs
+
+
+def _from_base(pointer: Value, offset: int) -> tuple[Value, int]:
+    if pointer.op and pointer.op.kind is Kind.ADVANCE:
+        return pointer.op.inputs[0], offset + pointer.op.amount
+    return pointer, offset
+
+
+def _is_funnel(value: Value) -> bool:
+    """Whether a value is the XOR of two shifts."""
+    op = value.op
+    return op is not None and op.kind is Kind.XOR and all(v.op and v.op.kind in _SHIFTS for v in op.inputs)

@@ -1,0 +1,169 @@
+"""The values, operations and bodies that a program in the limb IR is made of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from functools import cache
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Traits:
+    """All that an algorithm may know of the machine under it."""
+
+    limb_bits: int
+    call_limbs: int
+    """How many limbs a subroutine takes, or returns, in registers."""
+    barrel_shifter: bool = False
+    unaligned_limbs: bool = True
+    multiplier: Literal["none", "low", "wide"] = "none"
+    """Whether a constant-time multiply gives the low limb of its product, or both."""
+    reverses_bits: bool = False
+    mask_bit: int = 1
+    """The value of a shifted-out bit that one instruction turns into all ones."""
+    constant_tables: bool = False
+    """Whether a secret may index a table in flash."""
+
+    @property
+    def limb_bytes(self) -> int:
+        return self.limb_bits // 8
+
+    @property
+    def ones(self) -> int:
+        return (1 << self.limb_bits) - 1
+
+
+class Kind(StrEnum):
+    XOR = auto()
+    AND = auto()
+    SHIFT_LEFT = auto()
+    SHIFT_RIGHT = auto()
+    ROTATE_LEFT = auto()
+    SWAP_BYTES = auto()
+    REVERSE_BITS = auto()
+    MULTIPLY = auto()
+    MULTIPLY_WIDE = auto()
+    """The first input times each of the others; the outputs are low, high, low, high..."""
+    CHAIN_LEFT = auto()
+    """Shifts a number, given from its lowest limb, by one bit. An extra output masks the bit that left."""
+    CHAIN_RIGHT = auto()
+    XOR_IF = auto()
+    """Inputs: a selector, targets, addends. Adds if bit `amount` of the selector is set."""
+    LOAD = auto()
+    STORE = auto()
+    ADDRESS = auto()
+    """The start of a frame array or of a constant table."""
+    ADVANCE = auto()
+    INDEX = auto()
+    """A pointer plus an offset of one limb or two."""
+    SKIP_BLOCKS = auto()
+    """A pointer plus 16 times a count."""
+    ALIGN = auto()
+    """The pointer if it is aligned for limbs, or else the second input, with the block copied there."""
+    CALL = auto()
+    LOOP = auto()
+
+
+@dataclass(eq=False)
+class Space:
+    """A piece of memory. Accesses to different spaces never depend on each other."""
+
+    name: str
+    writable: bool = False
+    aligned: bool = True
+    reused: bool = False
+    """Whether a cell may be overwritten while a value that was loaded from it is still wanted."""
+    frame_bytes: int = 0
+    contents: bytes = b""
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    """A limb, or a pointer if it has a space. It is assigned once."""
+
+    op: Op | None = None
+    constant: int | None = None
+    space: Space | None = None
+
+
+Vector = Sequence[Value]
+
+
+@cache
+def constant(number: int) -> Value:
+    return Value(constant=number)
+
+
+ZERO = constant(0)
+
+
+@dataclass(eq=False, slots=True)
+class Op:
+    kind: Kind
+    inputs: tuple[Value, ...]
+    phase: str
+    amount: int = 0
+    """A shift, a bit's number or an offset in bytes."""
+    size: int = 0
+    """The bytes that a load or store moves."""
+    balanced: bool = True
+    """Whether XOR_IF takes the same time either way."""
+    body: Body | None = None
+    turns: tuple[int, ...] = ()
+    """How often a loop runs, entry by entry. The loop over the caller's blocks has none."""
+    outputs: tuple[Value, ...] = ()
+
+    @property
+    def output(self) -> Value:
+        return self.outputs[0]
+
+    @property
+    def has_effects(self) -> bool:
+        return self.kind in (Kind.STORE, Kind.CALL, Kind.LOOP, Kind.ALIGN)
+
+    @property
+    def end(self) -> Value | None:
+        """Where a loop's first variable stops it, unless the loop counts its turns."""
+        return self.inputs[-1] if len(self.inputs) > len(self.outputs) else None
+
+
+@dataclass(eq=False)
+class Body:
+    """A function, a subroutine, or one turn of a loop. Only a loop may use values from outside."""
+
+    name: str
+    parameters: list[Value] = field(default_factory=list)
+    ops: list[Op] = field(default_factory=list)
+    results: list[Value] = field(default_factory=list)
+    public: bool = False
+    """Whether it keeps the C calling convention."""
+    guard: Value | None = None
+    """The function returns at once if this parameter is zero."""
+    mailboxes: dict[str, Space] = field(default_factory=dict)
+    """Where a subroutine finds the arguments, and leaves the results, that registers cannot hold."""
+
+    def walk(self) -> Iterator[Op]:
+        """Every operation, those in loops included."""
+        for op in self.ops:
+            yield op
+            if op.kind is Kind.LOOP and op.body:
+                yield from op.body.walk()
+
+    def subroutines(self) -> list[Body]:
+        """All the private bodies that this one reaches, callees before their callers."""
+        found: dict[Body, None] = {}
+        for op in self.walk():
+            if op.kind is Kind.CALL and op.body and not op.body.public and op.body not in found:
+                found |= dict.fromkeys([*op.body.subroutines(), op.body])
+        return list(found)
+
+
+def reads(op: Op) -> Sequence[Value]:
+    """The values that an operation needs, with those that a loop takes from outside."""
+    if op.kind is not Kind.LOOP or op.body is None:
+        return op.inputs
+    inner = {*op.body.parameters, *(value for step in op.body.ops for value in step.outputs)}
+    used = [*(value for step in op.body.ops for value in reads(step)), *op.body.results]
+    return [*op.inputs, *(value for value in used if value not in inner)]

@@ -1,0 +1,156 @@
+"""Tidies a body before it is lowered, and finds out which bits matter."""
+
+from collections import Counter, defaultdict
+
+from gf128gen.ir.ops import Body, Kind, Op, Space, Traits, Value, reads
+
+
+def tidy(function: Body) -> None:
+    for body in (*function.subroutines(), function):
+        _drop_unused(body)
+        _order(body)
+
+
+def _drop_unused(body: Body) -> None:
+    wanted = set(body.results)
+    kept = []
+    for op in reversed(body.ops):
+        if op.kind is Kind.LOOP and op.body:
+            _drop_unused(op.body)
+            _drop_idle_variables(op, op.body, wanted)
+        if op.has_effects or not wanted.isdisjoint(op.outputs):
+            wanted.update(reads(op))
+            kept.append(op)
+    body.ops = kept[::-1]
+
+
+def _drop_idle_variables(loop: Op, body: Body, wanted: set[Value]) -> None:
+    used = {value for op in body.ops for value in reads(op)}
+    keep = [
+        i
+        for i, variable in enumerate(body.parameters)
+        if variable in used or loop.outputs[i] in wanted or body.results.count(variable) != (body.results[i] is variable)
+    ]
+    ends = loop.inputs[len(loop.outputs) :]
+    loop.inputs = (*(loop.inputs[i] for i in keep), *ends)
+    loop.outputs = tuple(loop.outputs[i] for i in keep)
+    body.parameters = [body.parameters[i] for i in keep]
+    body.results = [body.results[i] for i in keep]
+
+
+def _order(body: Body) -> None:
+    """Keeps few values alive: what adds one waits until it is needed, and what ends one goes at once."""
+    needs = {op: [value for value in dict.fromkeys(reads(op)) if value.constant is None] for op in body.ops}
+    users: dict[Value, list[Op]] = defaultdict(list)
+    for op, values in needs.items():
+        for value in values:
+            users[value].append(op)
+    remaining = Counter({value: len(ops) for value, ops in users.items()})
+    remaining.update(body.results)
+    local = {*body.parameters, *(value for op in body.ops for value in op.outputs)}
+    pending = set(body.ops)
+    waiting_loads: dict[Space | None, list[Op]] = defaultdict(list)
+    ordered: list[Op] = []
+
+    def growth(op: Op) -> int:
+        return len(op.outputs) - sum(remaining[value] == 1 and value in local for value in needs[op])
+
+    def place(op: Op) -> None:
+        if op not in pending:
+            return
+        pending.remove(op)
+        for value in sorted(needs[op], key=lambda v: v.op is not None and v.op.kind is Kind.LOAD):
+            if value.op:
+                place(value.op)
+        ordered.append(op)
+        remaining.subtract(needs[op])
+
+    def place_with_followers(op: Op) -> None:
+        done = len(ordered)
+        place(op)
+        while done < len(ordered):
+            for value in (*ordered[done].outputs, *needs[ordered[done]]):
+                for user in users[value]:
+                    ready = user in pending and all(v.op not in pending for v in needs[user])
+                    if ready and user.kind is Kind.XOR and growth(user) < 0:
+                        place(user)
+            done += 1
+
+    for op in body.ops:
+        if op.kind is Kind.LOAD and not _reads_a_row(op):
+            waiting_loads[op.inputs[0].space].append(op)
+        elif op.has_effects:
+            for space in [op.inputs[0].space] if op.kind is Kind.STORE else list(waiting_loads):
+                if space and space.writable and (space.reused or not space.frame_bytes):
+                    for load in waiting_loads.pop(space, ()):
+                        place(load)
+            place_with_followers(op)
+        elif op.kind is Kind.ADVANCE:
+            continue
+        elif op.kind not in (Kind.XOR, Kind.ADDRESS) or growth(op) <= 0:
+            place_with_followers(op)
+        if op.kind is Kind.LOOP and op.body:
+            _order(op.body)
+    for op in sorted(body.ops, key=lambda op: op.kind is Kind.ADVANCE):
+        place(op)
+    body.ops = ordered
+
+
+def _reads_a_row(load: Op) -> bool:
+    """A table's row is read at once, so that its pointer can go."""
+    source = load.inputs[0].op
+    return source is not None and source.kind is Kind.INDEX
+
+
+def use_counts(body: Body) -> Counter[Value]:
+    counts = Counter(body.results)
+    for op in body.walk():
+        counts.update(op.inputs)
+        if op.kind is Kind.LOOP and op.body:
+            counts.update(op.body.results)
+    return counts
+
+
+def demanded_bits(body: Body, traits: Traits) -> dict[Value, int]:
+    """For each value, the bits that can reach a result. An instruction may leave anything in the others."""
+    demanded: dict[Value, int] = defaultdict(int)
+    width, ones = traits.limb_bits, traits.ones
+
+    def visit(body: Body) -> None:
+        demanded.update(dict.fromkeys(body.results, ones))
+        for op in reversed(body.ops):
+            if op.kind is Kind.LOOP and op.body:
+                visit(op.body)
+            bits = demanded[op.output] if op.outputs else ones
+            if op.kind is Kind.AND and op.inputs[1].constant is not None:
+                bits &= op.inputs[1].constant
+            elif op.kind is Kind.SHIFT_LEFT:
+                bits >>= op.amount
+            elif op.kind is Kind.SHIFT_RIGHT:
+                bits <<= op.amount
+            elif op.kind is Kind.ROTATE_LEFT:
+                bits = bits >> op.amount | bits << width - op.amount
+            elif op.kind is Kind.STORE:
+                demanded[op.inputs[0]] = ones
+                demanded[op.inputs[1]] |= (1 << 8 * op.size) - 1
+                continue
+            elif op.kind not in (Kind.XOR, Kind.AND):
+                bits = ones
+            for value in op.inputs:
+                demanded[value] |= bits & ones
+
+    visit(body)
+    return demanded
+
+
+def possible_bits(value: Value, traits: Traits, depth: int = 4) -> int:
+    """The bits that can be set in a value's register, whichever of them are demanded."""
+    op = value.op
+    if op is None or depth == 0:
+        return traits.ones if value.constant is None else value.constant
+    if op.kind is Kind.LOAD:
+        return (1 << 8 * op.size) - 1
+    if op.kind in (Kind.AND, Kind.XOR):
+        first, second = (possible_bits(operand, traits, depth - 1) for operand in op.inputs)
+        return first & second if op.kind is Kind.AND else first | second
+    return traits.ones

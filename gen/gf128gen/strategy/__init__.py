@@ -1,0 +1,1 @@
+"""The DSL: immutable values that say how to multiply, and nothing about registers."""

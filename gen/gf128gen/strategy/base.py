@@ -1,0 +1,86 @@
+"""What all parts of a design share."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from dataclasses import MISSING, dataclass, fields
+from typing import TYPE_CHECKING, ClassVar
+
+from gf128gen.errors import DesignError
+from gf128gen.ir.builder import Builder
+from gf128gen.ir.ops import Traits, Value, Vector
+
+if TYPE_CHECKING:
+    from gf128gen.strategy.design import Design
+    from gf128gen.strategy.layout import Layout
+    from gf128gen.strategy.stage import Key, Stage
+
+
+@dataclass(frozen=True, repr=False)
+class Part:
+    """A node of a design. Its text is the Python expression that builds it, less the defaults."""
+
+    leading: ClassVar[int] = 0
+    """How many of its fields are written without their names."""
+
+    def __str__(self) -> str:
+        arguments = []
+        for i, entry in enumerate(fields(self)):
+            value = getattr(self, entry.name)
+            if i < self.leading:
+                arguments.append(str(value))
+            elif entry.default is MISSING or value != entry.default:
+                arguments.append(f"{entry.name}={value}")
+        return f"{type(self).__name__}({', '.join(arguments)})"
+
+    __repr__ = __str__
+
+    def parts(self) -> Iterator[Part]:
+        yield self
+        for entry in fields(self):
+            if isinstance(value := getattr(self, entry.name), Part):
+                yield from value.parts()
+
+    def require_type(self, name: str, expected: type | tuple[type, ...], example: str) -> None:
+        value = getattr(self, name)
+        if not isinstance(value, expected):
+            given = f"the class {value.__name__}" if isinstance(value, type) else repr(value)[:60]
+            raise DesignError(f"{type(self).__name__}'s `{name}` cannot be {given}. Pass {example}.")
+
+    def require_choice(self, name: str, choices: Collection[object]) -> None:
+        value = getattr(self, name)
+        if not any(type(value) is type(choice) and value == choice for choice in choices):
+            listed = ", ".join(map(str, choices))
+            raise DesignError(f"{type(self).__name__}'s `{name}` is one of {listed}, not {value!r:.60}.")
+
+
+class Strategy(Part, ABC):
+    """Multiplies a vector of data by a piece of the key: a split, a leaf, or a wrapper of either."""
+
+    @abstractmethod
+    def multiply(self, stage: Stage, data: Vector, key: Key) -> Vector:
+        """The product, in the stage's form. Limbs run from the lowest power of x."""
+
+
+class Method(Part, ABC):
+    """Multiplies whole field elements."""
+
+    def layout(self, design: Design, traits: Traits) -> Layout:
+        """How the state lies in limbs."""
+        return design.bit_order.layout(traits)
+
+    @abstractmethod
+    def prepare(self, design: Design, code: Builder, key: Value, h: Vector) -> int:
+        """Writes the key for H, which comes in the bit order's layout. Returns its size in bytes."""
+
+    @abstractmethod
+    def multiply(self, design: Design, code: Builder, key: Value, state: Vector) -> Vector:
+        """The state times H."""
+
+    def absorb(self, design: Design, code: Builder, key: Value, state: Vector, block: Value) -> Vector:
+        """One step of GHASH: the state plus a block in memory, times H."""
+        layout = self.layout(design, code.traits)
+        with code.phase("absorb"):
+            state = layout.read(code, code.aligned_block(block), state, aligned=True)
+        return self.multiply(design, code, key, state)

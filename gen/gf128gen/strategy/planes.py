@@ -1,0 +1,101 @@
+"""Byte-serial table lookups on 16-bit limbs, with the reduction looked up too."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache, reduce
+from operator import xor
+from typing import TYPE_CHECKING
+
+from gf128gen.errors import DesignError
+from gf128gen.field import BLOCK_BYTES, DEGREE, to_block
+from gf128gen.ir.builder import Builder
+from gf128gen.ir.ops import ZERO, Space, Traits, Value, Vector
+from gf128gen.strategy.algebra import cancelling_multiple
+from gf128gen.strategy.base import Method
+from gf128gen.strategy.layout import Layout
+from gf128gen.strategy.reduction import times_power_of_x
+from gf128gen.strategy.tables import add_row, fill_table, multiples, row_pointer
+
+if TYPE_CHECKING:
+    from gf128gen.strategy.design import Design
+
+_HALF = BLOCK_BYTES // 2
+
+
+@dataclass(frozen=True, repr=False)
+class BytePlanes(Method):
+    """Horner's rule by x^-8, with bytes j and j + 8 in one limb, so that a byte shift is a renaming.
+
+    The byte that leaves is cancelled through two constant tables of 512 bytes. A window of 4 bits
+    takes a table for each nibble.
+    """
+
+    window: int = 8
+
+    def __post_init__(self) -> None:
+        self.require_choice("window", (4, 8))
+
+    def layout(self, design: Design, traits: Traits) -> Layout:
+        if traits.limb_bits != 16 or not traits.constant_tables or not design.bit_order.reflected:
+            raise DesignError(
+                "BytePlanes needs 16-bit limbs, uncached flash and bit_order=Reflected(). Use Table(...)."
+            )
+        return Layout(tuple(((j, 0), (j + _HALF, 8)) for j in range(_HALF)))
+
+    def prepare(self, design: Design, code: Builder, key: Value, h: Vector) -> int:
+        order, planes = design.bit_order, self.layout(design, code.traits)
+        lifted = times_power_of_x(code, order, h, DEGREE - 8)
+        basis = multiples(
+            code, order, lifted, range(8)[::-1], lambda limbs: order.layout(code.traits).convert(code, limbs, planes)
+        )
+        size = 0
+        for low in range(0, 8, self.window):
+            size += fill_table(code, code.advance(key, size), basis[low : low + self.window])
+        return size
+
+    def multiply(self, design: Design, code: Builder, key: Value, state: Vector) -> Vector:
+        return self.absorb(design, code, key, state, None)
+
+    def absorb(self, design: Design, code: Builder, key: Value, state: Vector, block: Value | None) -> Vector:
+        """Adds each byte of the block only as it becomes an index, so the block needs no rearranging."""
+        planes = self.layout(design, code.traits)
+        with code.phase("index"):
+            array = code.array("indexes", BLOCK_BYTES)
+            code.store_limbs(array, state)
+        total: Vector = [ZERO] * _HALF
+        for byte in range(BLOCK_BYTES):
+            if byte:
+                total = _divide(code, total)
+            with code.phase("index"):
+                limb, shift = planes.place(byte)
+                index = code.load(array, 2 * limb + shift // 8, size=1)
+                if block:
+                    index = code.xor(index, code.load(block, byte, size=1))
+            for low in range(0, 8, self.window):
+                with code.phase("index"):
+                    row = row_pointer(code, key, index, low, self.window)
+                total = add_row(code, total, 0, code.advance(row, low // self.window * (BLOCK_BYTES << self.window)))
+        return total
+
+
+def _divide(code: Builder, limbs: Vector) -> Vector:
+    """Adds the multiple of the modulus that clears byte 0, whose place byte 16 then takes."""
+    with code.phase("reduce"):
+        index = code.shift_left(code.and_(limbs[0], 0xFF), 1)
+        first, second = (
+            code.xor(limb, code.load(code.index(code.address(table), index), 0))
+            for limb, table in zip(limbs, _cancelling_tables(), strict=False)
+        )
+        return [second, *limbs[2:], code.swap_bytes(first)]
+
+
+@cache
+def _cancelling_tables() -> tuple[Space, Space]:
+    first, second = bytearray(), bytearray()
+    for byte in range(256):
+        multiple = reduce(xor, (cancelling_multiple(7 - bit, 8) for bit in range(8) if byte >> bit & 1), 0)
+        low, high = to_block(multiple % (1 << DEGREE)), to_block(multiple >> DEGREE)
+        first += bytes([byte ^ high[0], 0])
+        second += bytes([low[1], 0])
+    return Space("cancel_byte_0", contents=bytes(first)), Space("cancel_byte_1", contents=bytes(second))

@@ -1,0 +1,41 @@
+"""The plain multiplication, one bit at a time: slow, small, and with H itself for a key."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from gf128gen.field import BLOCK_BYTES
+from gf128gen.ir.builder import Builder
+from gf128gen.ir.ops import ZERO, Value, Vector
+from gf128gen.ir.repetition import scan_rows
+from gf128gen.strategy.base import Method
+from gf128gen.strategy.reduction import step_by_x
+
+if TYPE_CHECKING:
+    from gf128gen.strategy.design import Design
+
+
+@dataclass(frozen=True, repr=False)
+class BitSerial(Method):
+    """Horner's rule by x, adding H under a mask for each bit of the data."""
+
+    def prepare(self, design: Design, code: Builder, key: Value, h: Vector) -> int:
+        code.store_limbs(key, h)
+        return BLOCK_BYTES
+
+    def multiply(self, design: Design, code: Builder, key: Value, state: Vector) -> Vector:
+        order, size = design.bit_order, code.traits.limb_bytes
+
+        def one_bit(variables: Vector) -> Vector:
+            with code.phase("reduce"):
+                total = step_by_x(code, order, variables[1:], up=True)
+            rest, mask = code.shift_out(variables[:1], left=not order.reflected)
+            added = (code.xor(limb, code.and_(mask, code.load(key, i * size))) for i, limb in enumerate(total))
+            return [*rest, *added]
+
+        def one_limb(limb: Vector, total: Vector) -> tuple[Vector, Vector]:
+            return (), code.repeat(code.limb_bits, one_bit, [*limb, *total])[1:]
+
+        with code.phase("multiply"):
+            return scan_rows(code, one_limb, [[limb] for limb in state[::-1]], [ZERO] * len(state), unroll=False)[1]
