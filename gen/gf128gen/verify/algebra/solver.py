@@ -1,0 +1,91 @@
+"""Z3, asked in SMT-LIB text so that any other solver can be asked the very same questions."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any, Literal
+
+LemmaKind = Literal["hole", "reduction", "counter", "pointer"]
+
+_SECONDS_FOR_A_QUERY = 10.0
+
+
+class OutOfTimeError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Lemma:
+    """A fact that a proof rests on. Its text asserts the opposite, and is unsatisfiable."""
+
+    kind: LemmaKind
+    text: str
+
+
+@dataclass
+class Ledger:
+    """The time that a proof has left, and the lemmas that it has used."""
+
+    deadline: float = inf
+    lemmas: dict[Lemma, None] = field(default_factory=dict)
+
+
+_ledger: ContextVar[Ledger] = ContextVar("ledger")
+_proved: set[str] = set()
+
+
+@contextmanager
+def keeping(ledger: Ledger) -> Iterator[None]:
+    token = _ledger.set(ledger)
+    try:
+        yield
+    finally:
+        _ledger.reset(token)
+
+
+def seconds_left() -> float:
+    """Raises when there are none, so long computations call it now and then."""
+    left = _ledger.get(Ledger()).deadline - time.monotonic()
+    if left <= 0:
+        raise OutOfTimeError
+    return left
+
+
+def holds(lemma: Lemma) -> bool:
+    """Whether Z3 proves the lemma. If so, it is noted in the ledger."""
+    if lemma.text not in _proved:
+        if _check(lemma.text)[0] != "unsat":
+            return False
+        _proved.add(lemma.text)
+    _ledger.get(Ledger()).lemmas[lemma] = None
+    return True
+
+
+def model(text: str) -> dict[str, int] | None:
+    """Values that satisfy the script, with 0 and 1 for truth values."""
+    import z3
+
+    answer, solver = _check(text)
+    if answer != "sat":
+        return None
+    found, values = solver.model(), {}
+    for constant in found.decls():
+        if z3.is_int_value(value := found[constant]):
+            values[constant.name()] = value.as_long()
+        elif z3.is_true(value) or z3.is_false(value):
+            values[constant.name()] = int(z3.is_true(value))
+    return values
+
+
+def _check(text: str) -> tuple[str, Any]:
+    import z3
+
+    solver = z3.SimpleSolver()
+    solver.set("timeout", int(1000 * min(seconds_left(), _SECONDS_FOR_A_QUERY)) + 1)
+    solver.from_string(text)
+    answer = str(solver.check())
+    seconds_left()
+    return answer, solver

@@ -1,0 +1,265 @@
+"""Machine words, and the operations that move and combine their bits.
+
+A word is a natural number in one of three forms: an int, a tuple of bits with the lowest first, or a slice
+of a sum. Every operation takes all three, so each instruction's meaning is written once, for proofs and
+for concrete replays alike.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from gf128gen.verify.algebra.bits import PUBLIC, Bit, taint_of, unknown
+from gf128gen.verify.algebra.columns import digits
+from gf128gen.verify.algebra.normal import conjoin, disjoin, normalise
+from gf128gen.verify.algebra.sums import Sum, sum_of_bit
+
+
+class Slice:
+    """`width` binary digits of a sum, from digit `shift` up. Pointers and products stay in this form."""
+
+    __slots__ = ("_bits", "shift", "total", "width")
+
+    def __init__(self, total: Sum, shift: int, width: int) -> None:
+        self.total, self.shift, self.width = total, shift, width
+        self._bits: tuple[Bit, ...] | None = None
+
+    @property
+    def bits(self) -> tuple[Bit, ...]:
+        if self._bits is None:
+            self._bits = tuple(digits(self.total, self.shift, self.width))
+        return self._bits
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Slice):
+            return False
+        return (self.shift, self.width, self.total) == (other.shift, other.width, other.total)
+
+    def __hash__(self) -> int:
+        return hash((self.shift, self.width, self.total))
+
+
+Word: TypeAlias = int | tuple[Bit, ...] | Slice
+
+
+def pack(bits: Sequence[Bit]) -> Word:
+    """The word with these bits: an int if they are all constant."""
+    value = 0
+    for one in reversed(bits):
+        if not isinstance(one, int) or one > 1:
+            return tuple(bits)
+        value += value + one
+    return value
+
+
+def wrap(total: Sum, width: int) -> Word:
+    """The sum modulo 2^width."""
+    total = total.modulo(width)
+    return Slice(total, 0, width) if total.terms else total.constant
+
+
+def junk(width: int) -> Word:
+    return tuple(unknown() for _ in range(width))
+
+
+def is_pointer_like(word: Word) -> bool:
+    """Such a word is better kept as a sum than taken apart into bits."""
+    return isinstance(word, Slice) and bool(word.total.taint & PUBLIC)
+
+
+def width_of(word: Word) -> int:
+    """All bits from this one up are 0."""
+    if isinstance(word, tuple):
+        return len(word)
+    return word.bit_length() if isinstance(word, int) else word.width
+
+
+def bits_of(word: Word, width: int) -> tuple[Bit, ...]:
+    if isinstance(word, int):
+        return tuple([word >> position & 1 for position in range(width)])
+    bits = word if isinstance(word, tuple) else word.bits
+    return bits if len(bits) == width else bits[:width] + (0,) * (width - len(bits))
+
+
+def bit(word: Word, position: int) -> Bit:
+    if isinstance(word, int):
+        return word >> position & 1
+    bits = word if isinstance(word, tuple) else word.bits
+    return bits[position] if position < len(bits) else 0
+
+
+def sum_of(word: Word) -> Sum:
+    """The word's exact value."""
+    if isinstance(word, int):
+        return Sum({}, word)
+    if isinstance(word, Slice):
+        return word.total.floor(word.shift) - word.total.floor(word.shift + word.width) * (1 << word.width)
+    total = Sum({})
+    for position, one in enumerate(word):
+        if one != 0:
+            total += sum_of_bit(one) * (1 << position)
+    return total
+
+
+def residue(word: Word, width: int) -> Sum:
+    """A sum that is congruent to the word modulo 2^width."""
+    if isinstance(word, Slice) and word.shift == 0 and word.width == width:
+        return word.total
+    return sum_of(normalised(word)).modulo(width)
+
+
+def normalised(word: Word) -> Word:
+    return pack([normalise(one) for one in word]) if isinstance(word, tuple) else word
+
+
+def taint_of_word(word: Word) -> int:
+    if isinstance(word, int):
+        return 0
+    if isinstance(word, Slice):
+        return word.total.taint
+    taint = 0
+    for one in word:
+        taint |= taint_of(one)
+    return taint
+
+
+def same(a: Word, b: Word) -> bool:
+    """True only if the words are equal for all inputs."""
+    if a == b:
+        return True
+    width = max(width_of(a), width_of(b))
+    if (taint_of_word(a) | taint_of_word(b)) & PUBLIC:
+        return wrap(residue(a, width) - residue(b, width), width) == 0
+    return all(normalise(x ^ y) == 0 for x, y in zip(bits_of(a, width), bits_of(b, width), strict=True))
+
+
+def field(word: Word, low: int, width: int) -> Word:
+    """`width` bits from bit `low` up."""
+    if isinstance(word, int):
+        return word >> low & (1 << width) - 1
+    if isinstance(word, tuple):
+        return pack(word[low : low + width])
+    width = min(width, word.width - low)
+    if width == word.width:
+        return word
+    return Slice(word.total, word.shift + low, width) if width > 0 else 0
+
+
+def split(word: Word, count: int) -> list[Word]:
+    """The lowest `count` bytes, little-endian."""
+    return [field(word, low, 8) for low in range(0, 8 * count, 8)]
+
+
+def join(pieces: Sequence[Word], width: int = 8) -> Word:
+    """The word made of these pieces of `width` bits, the lowest first."""
+    first = pieces[0]
+    if isinstance(first, int):
+        value = 0
+        for piece in reversed(pieces):
+            if not isinstance(piece, int):
+                break
+            value = value << width | piece
+        else:
+            return value
+    elif isinstance(first, Slice) and _are_adjacent(first, pieces, width):
+        return Slice(first.total, first.shift, width * len(pieces))
+    if any(map(is_pointer_like, pieces)):
+        total = Sum({})
+        for number, piece in enumerate(pieces):
+            total += sum_of(piece) * (1 << width * number)
+        return wrap(total, width * len(pieces))
+    bits: tuple[Bit, ...] = ()
+    for piece in pieces:
+        bits += bits_of(piece, width)
+    return pack(bits)
+
+
+def _are_adjacent(first: Slice, pieces: Sequence[Word], width: int) -> bool:
+    shift = first.shift
+    for piece in pieces:
+        if not (isinstance(piece, Slice) and piece.shift == shift and piece.width == width):
+            return False
+        if piece.total is not first.total:
+            return False
+        shift += width
+    return True
+
+
+def xor(a: Word, b: Word) -> Word:
+    if isinstance(a, int) and isinstance(b, int):
+        return a ^ b
+    if a is b:
+        return 0
+    if a == 0 or b == 0:
+        return b if a == 0 else a
+    return pack(list(map(operator.xor, *_aligned(a, b))))
+
+
+def and_(a: Word, b: Word) -> Word:
+    if isinstance(a, int):
+        a, b = b, a
+    if not isinstance(b, int):
+        return a if a is b else pack(list(map(conjoin, *_aligned(a, b))))
+    if isinstance(a, int):
+        return a & b
+    return pack([one if b >> position & 1 else 0 for position, one in enumerate(bits_of(a, width_of(a)))])
+
+
+def or_(a: Word, b: Word) -> Word:
+    if isinstance(a, int) and isinstance(b, int):
+        return a | b
+    if a == 0 or b == 0 or a is b:
+        return b if a == 0 else a
+    return pack(list(map(disjoin, *_aligned(a, b))))
+
+
+def _aligned(a: Word, b: Word) -> tuple[tuple[Bit, ...], tuple[Bit, ...]]:
+    if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
+        return a, b
+    width = max(width_of(a), width_of(b))
+    return bits_of(a, width), bits_of(b, width)
+
+
+def invert(word: Word, width: int) -> Word:
+    if isinstance(word, int):
+        return word ^ (1 << width) - 1
+    if is_pointer_like(word):
+        return wrap(residue(word, width) * -1 - 1, width)
+    return tuple([one ^ 1 for one in bits_of(word, width)])
+
+
+def shift_left(word: Word, amount: int, width: int, fill: Bit = 0) -> Word:
+    if isinstance(word, int) and fill == 0:
+        return word << amount & (1 << width) - 1
+    if amount >= width:
+        return pack((fill,) * width)
+    if is_pointer_like(word):
+        return wrap(residue(word, width) * (1 << amount) + sum_of_bit(fill) * ((1 << amount) - 1), width)
+    return pack((fill,) * amount + bits_of(word, width)[: width - amount])
+
+
+def shift_right(word: Word, amount: int, width: int, fill: Bit = 0) -> Word:
+    if isinstance(word, int) and fill == 0:
+        return word >> amount
+    return pack(bits_of(word, width)[amount:] + (fill,) * min(amount, width))
+
+
+def rotate_right(word: Word, amount: int, width: int) -> Word:
+    amount %= width
+    if isinstance(word, int):
+        return (word >> amount | word << width - amount) & (1 << width) - 1
+    bits = bits_of(word, width)
+    return bits[amount:] + bits[:amount] if amount else word
+
+
+def sign_extend(word: Word, narrow: int, wide: int) -> Word:
+    bits = bits_of(word, narrow)
+    return pack(bits + bits[-1:] * (wide - narrow))
+
+
+def insert(word: Word, piece: Word, low: int, count: int, width: int) -> Word:
+    """The word with `count` bits from bit `low` up taken from the bottom of `piece`."""
+    bits = bits_of(word, width)
+    return pack(bits[:low] + bits_of(piece, count) + bits[low + count :])

@@ -1,0 +1,172 @@
+"""What the prover needs of an instruction set. Each has a sub-package that names its class `CPU`."""
+
+from __future__ import annotations
+
+import copy
+import importlib
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, auto
+from typing import ClassVar, Protocol, Self, TypeAlias
+
+from gf128gen.errors import Gf128Error
+from gf128gen.target import Target
+from gf128gen.verify.algebra.bits import Bit
+from gf128gen.verify.algebra.sums import Sum
+from gf128gen.verify.algebra.words import Word
+from gf128gen.verify.decoding import Instruction, UndefinedError
+from gf128gen.verify.findings import StuckError
+from gf128gen.verify.image import Image
+
+Flag: TypeAlias = Bit | Callable[[], Bit]
+"""Most flags are never read, so they are worked out on demand."""
+
+
+class Bus(Protocol):
+    """All that an instruction does to the world outside the registers."""
+
+    def load(self, address: Word, size: int, alignment: int = 1) -> Word: ...
+
+    def load_program(self, address: Word) -> Word:
+        """A byte of flash, where that has an address space of its own."""
+
+    def store(self, address: Word, size: int, value: Word, alignment: int = 1) -> None: ...
+
+    def decide(self, condition: Bit) -> bool:
+        """May abandon the instruction and run it again for each answer, so call it before any change."""
+
+    def move_stack(self, top: Word) -> None:
+        """`top` is now the lowest address that an interrupt would leave alone."""
+
+    def time_depends_on(self, *operands: Word) -> None: ...
+
+    def breach(self, message: str) -> None:
+        """The calling convention is broken."""
+
+
+class Transfer(Enum):
+    CALL = auto()
+    COMPUTED = auto()
+
+
+class Cpu(ABC):
+    register_bits: ClassVar[int]
+    pointer_bits: ClassVar[int]
+    register_names: ClassVar[Sequence[str]]
+    flag_names: ClassVar[Sequence[str]]
+    callee_saved: ClassVar[Sequence[int]]
+    preserved_flags: ClassVar[Sequence[str]] = ()
+    """Flags that a function must leave as it found them. They are public."""
+    most_arguments: ClassVar[int]
+    stack_alignment: ClassVar[int]
+    """Of the stack's top, before a call."""
+    stack_step: ClassVar[int]
+    """The stack pointer has no bits below this."""
+    ram_start: ClassVar[int]
+    """Where replays lay out their buffers."""
+    elf_machine: ClassVar[str]
+    elf_ram_offset: ClassVar[int | None] = None
+    """Where ELF files put RAM, if flash has an address space of its own."""
+    code_address_tag: ClassVar[int] = 0
+    """What a pointer to code has added to it."""
+
+    def __init__(self, program: Program, bus: Bus) -> None:
+        self.program, self.bus = program, bus
+        self.target = program.target
+        self.costs = program.target.core.cycles
+        self.registers: list[Word] = [0] * len(self.register_names)
+        self.flags: dict[str, Flag] = dict.fromkeys(self.flag_names, 0)
+        self.control: tuple[int, ...] = ()
+        """What one instruction leaves for the next besides registers and flags. Usually nothing."""
+        self.pc: Word = 0
+        """A byte address. While an instruction runs, that of the next one."""
+        self.transfer: Transfer | None = None
+        self.cycles = 0
+
+    @staticmethod
+    @abstractmethod
+    def decode(halfwords: Iterator[int], address: int) -> Instruction:
+        """Takes as many halfwords as the instruction has."""
+
+    @abstractmethod
+    def enter(self, stack: Sum, return_address: Sum, arguments: Sequence[Word]) -> None:
+        """Does what a caller does. `stack` is the top of the caller's frame."""
+
+    @property
+    def code_address_bits(self) -> int:
+        return self.pointer_bits
+
+    def check_return(self) -> None:  # noqa: B027
+        """Reports breaches of the calling convention that are peculiar to this instruction set."""
+
+    def execute(self, instruction: Instruction) -> None:
+        self.cycles += self.costs[instruction.cost]
+        instruction.meaning(self, *instruction.operands)
+
+    def step(self, address: int) -> None:
+        instruction = self.program.at(address)
+        self.pc, self.transfer = address + instruction.size, None
+        self.execute(instruction)
+
+    def flag(self, name: str) -> Bit:
+        value = self.flags[name]
+        if callable(value):
+            value = self.flags[name] = value()
+        return value
+
+    def copy(self, bus: Bus) -> Self:
+        twin = copy.copy(self)
+        twin.bus, twin.registers, twin.flags = bus, self.registers.copy(), self.flags.copy()
+        return twin
+
+
+def cpu_for(target: Target) -> type[Cpu]:
+    package = f"gf128gen.verify.{target.core.isa}"
+    try:
+        cpu: type[Cpu] = importlib.import_module(package).CPU
+    except ModuleNotFoundError:
+        raise Gf128Error(f'the prover does not know the instruction set "{target.core.isa}".') from None
+    return cpu
+
+
+class Program:
+    """An image, decoded as far as it is run."""
+
+    def __init__(self, image: Image, target: Target) -> None:
+        self.image, self.target = image, target
+        self.cpu = cpu_for(target)
+        self._instructions: dict[int, Instruction] = {}
+
+    def at(self, address: int) -> Instruction:
+        if address not in self._instructions:
+            instruction = self._decode(address)
+            if instruction.needs and instruction.needs not in self.target.core.features:
+                raise StuckError(f"{self.target.name} has no {instruction.name} instruction", "convention")
+            self._instructions[address] = instruction
+        return self._instructions[address]
+
+    def text_at(self, address: int) -> str | None:
+        try:
+            return str(self._decode(address))
+        except StuckError:
+            return None
+
+    def _decode(self, address: int) -> Instruction:
+        taken: list[int] = []
+
+        def halfwords() -> Iterator[int]:
+            for at in range(address - self.image.base, len(self.image.code) - 1, 2):
+                taken.append(int.from_bytes(self.image.code[at : at + 2], "little"))
+                yield taken[-1]
+            raise StuckError("the code ends in the middle of an instruction")
+
+        self.image.refuse_missing(address)
+        if not self.image.holds(address) or address % 2:
+            raise StuckError(f"control goes to {address:#x}, where there is no code", "memory")
+        try:
+            instruction = self.cpu.decode(halfwords(), address)
+        except UndefinedError:
+            opcode = " ".join(f"{halfword:04x}" for halfword in taken)
+            raise StuckError(f"the opcode {opcode} is unknown to the prover") from None
+        instruction.size = 2 * len(taken)
+        return instruction

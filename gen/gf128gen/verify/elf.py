@@ -1,0 +1,149 @@
+"""Reading ELF files, which may be anybody's and may be broken."""
+
+import io
+import struct
+from bisect import bisect_right
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from elftools.common.exceptions import DWARFError, ELFError
+from elftools.construct import ConstructError
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import Section, Symbol, SymbolTableSection
+
+from gf128gen.errors import Gf128Error
+from gf128gen.target import Target
+from gf128gen.verify.cpu import cpu_for
+from gf128gen.verify.image import Image, Segment
+
+MAGIC = b"\x7fELF"
+_LARGEST_MEMORY = 4 << 20
+_DATA_SPACE = 1 << 16
+_PARSE_ERRORS = (
+    *(ELFError, DWARFError, ConstructError, struct.error),
+    *(ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError),
+)
+"""What pyelftools raises on damaged input."""
+
+
+class Elf:
+    """An object file or a linked program for the target. `name` is what messages call it."""
+
+    def __init__(self, path: Path, target: Target, name: str) -> None:
+        self._name, self._cpu = name, cpu_for(target)
+        contents = path.read_bytes()
+        if not contents.startswith(MAGIC):
+            raise Gf128Error(
+                f"{name} is not an ELF file. Give an object file, an ELF file, or a .S or .c file."
+            )
+        with self._parsing():
+            self._file = ELFFile(io.BytesIO(contents))
+            machine = str(self._file["e_machine"])
+            if machine != self._cpu.elf_machine or not self._file.little_endian:
+                kind = ("" if self._file.little_endian else "big-endian ") + machine.removeprefix("EM_")
+                wanted = self._cpu.elf_machine.removeprefix("EM_")
+                raise Gf128Error(f"{name} holds code for {kind}, but {target.name} runs {wanted} code.")
+            self._sections: list[Section] = list(self._file.iter_sections())
+            for section in self._sections:
+                if section["sh_type"] != "SHT_NOBITS" and section["sh_offset"] + section["sh_size"] > len(
+                    contents
+                ):
+                    raise Gf128Error(f"{name} is truncated: it ends within its section {section.name}.")
+            tables = [section for section in self._sections if isinstance(section, SymbolTableSection)]
+            self._symbols: list[Symbol] = [
+                symbol for table in tables for symbol in table.iter_symbols() if symbol.name
+            ]
+        if not self._symbols:
+            raise Gf128Error(f"{name} has no symbols. Give the file as it was before it was stripped.")
+
+    @contextmanager
+    def _parsing(self) -> Iterator[None]:
+        try:
+            yield
+        except _PARSE_ERRORS as error:
+            raise Gf128Error(f"{self._name} is truncated or damaged: {error}.") from None
+
+    @property
+    def is_linked(self) -> bool:
+        return bool(self._file["e_type"] != "ET_REL")
+
+    @property
+    def undefined(self) -> list[str]:
+        """A weak symbol is meant to be absent at times, so it does not count."""
+        absent = [symbol for symbol in self._symbols if symbol["st_shndx"] == "SHN_UNDEF"]
+        return [symbol.name for symbol in absent if symbol["st_info"]["bind"] != "STB_WEAK"]
+
+    @property
+    def defined(self) -> set[str]:
+        return {symbol.name for symbol in self._symbols if symbol["st_shndx"] != "SHN_UNDEF"}
+
+    def image(self, missing: list[str]) -> Image:
+        """`missing` names the symbols that are only stand-ins."""
+        flash: dict[int, Segment] = {}
+        ram = []
+        offset = self._cpu.elf_ram_offset
+        with self._parsing():
+            for index, section in enumerate(self._sections):
+                flags, address = section["sh_flags"], section["sh_addr"]
+                if not flags & SH_FLAGS.SHF_ALLOC or not 0 < section["sh_size"] <= _LARGEST_MEMORY:
+                    continue
+                if offset is not None and address >= offset:
+                    ram += [Segment(address - offset, section.data())] * (address - offset < _DATA_SPACE)
+                elif flags & SH_FLAGS.SHF_WRITE and not flags & SH_FLAGS.SHF_EXECINSTR:
+                    ram.append(Segment(address, section.data()))
+                else:
+                    flash[index] = Segment(address, section.data())
+        symbols = self._code_symbols(set(flash))
+        base, code = self._joined(list(flash.values()))
+        stand_ins = {symbols.pop(name): name for name in missing if name in symbols}
+        return Image(code, symbols, base, tuple(ram), stand_ins, self._source_line)
+
+    def _code_symbols(self, sections: set[int]) -> dict[str, int]:
+        """A global symbol hides local ones of its name. Local ones that share a name are left out."""
+        addresses: dict[str, set[int]] = {}
+        exported = {}
+        for symbol in self._symbols:
+            if symbol["st_shndx"] in sections and not symbol.name.startswith("$"):
+                address, tag = symbol["st_value"], self._cpu.code_address_tag
+                if symbol["st_info"]["type"] == "STT_FUNC" and address & tag != tag:
+                    continue  # Another instruction set of the same architecture.
+                addresses.setdefault(symbol.name, set()).add(address & ~tag)
+                if symbol["st_info"]["bind"] != "STB_LOCAL":
+                    exported[symbol.name] = address & ~tag
+        return {name: min(found) for name, found in addresses.items() if len(found) == 1} | exported
+
+    def _joined(self, segments: list[Segment]) -> tuple[int, bytes]:
+        if not segments:
+            raise Gf128Error(f"{self._name} holds no code.")
+        base = min(segment.address for segment in segments)
+        size = max(segment.address + len(segment.contents) for segment in segments) - base
+        if size > _LARGEST_MEMORY:
+            raise Gf128Error(f"the code of {self._name} spans more than 4 MB. Give its object file instead.")
+        code = bytearray(b"\xff" * size)
+        for segment in segments:
+            code[segment.address - base : segment.address - base + len(segment.contents)] = segment.contents
+        return base, bytes(code)
+
+    def _source_line(self, address: int) -> str | None:
+        row = bisect_right(self._lines, address, key=lambda line: line[0])
+        return self._lines[row - 1][1] if row else None
+
+    @cached_property
+    def _lines(self) -> list[tuple[int, str | None]]:
+        """Where each line's code starts. None marks an end."""
+        lines: list[tuple[int, str | None]] = []
+        with suppress(*_PARSE_ERRORS, NotImplementedError):
+            dwarf = self._file.get_dwarf_info(follow_links=False)
+            for unit in dwarf.iter_CUs():
+                program = dwarf.line_program_for_CU(unit)
+                if program is None:
+                    continue
+                first_file = 0 if program["version"] >= 5 else 1
+                for state in (entry.state for entry in program.get_entries() if entry.state):
+                    name = program["file_entry"][state.file - first_file].name.decode(errors="replace")
+                    text = f"{PurePosixPath(name).name}:{state.line}"
+                    lines.append((state.address, None if state.end_sequence or not state.line else text))
+        return sorted(lines, key=lambda line: (line[0], line[1] is not None))

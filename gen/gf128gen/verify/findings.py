@@ -1,0 +1,56 @@
+"""What a run finds out, other than its result."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from gf128gen.verify.algebra.bits import Bit
+from gf128gen.verify.algebra.facts import Facts
+
+ClaimName = Literal["result", "leakage", "memory", "convention"]
+CLAIM_NAMES: tuple[ClaimName, ...] = ("result", "leakage", "memory", "convention")
+
+_MOST_DOUBTS_OF_A_CLAIM = 3
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why a claim is not proved. In a run on concrete values, it is why the claim is false."""
+
+    claim: ClaimName | None
+    """None if the prover could not go on, for a reason that speaks against no claim."""
+    message: str
+    function: str
+    address: int | None = None
+    trigger: Bit | None = None
+    """Inputs that make this bit 1 are likely to refute the claim."""
+    facts: Facts | None = None
+    """Likewise for pointers and lengths that meet these."""
+
+
+class StuckError(Exception):
+    """The run cannot go on."""
+
+    def __init__(self, message: str, claim: ClaimName | None = None) -> None:
+        super().__init__(message)
+        self.claim = claim
+
+
+@dataclass
+class Findings:
+    """Gathered over all the paths through one function."""
+
+    doubts: list[Doubt] = field(default_factory=list)
+    stuck: Doubt | None = None
+    """What ended the run early. No claim is proved then."""
+    secret_addresses: bool = False
+    secret_branches: bool = False
+    stack_bytes: int = 0
+    call_cycles: set[int] = field(default_factory=set)
+    """Of whole calls; for a function that takes a length, of calls for one block."""
+    block_cycles: set[int] = field(default_factory=set)
+    cycles_vary: bool = False
+
+    def add(self, doubt: Doubt) -> None:
+        earlier = [other for other in self.doubts if other.claim == doubt.claim]
+        if len(earlier) < _MOST_DOUBTS_OF_A_CLAIM:
+            self.doubts.append(doubt)

@@ -1,0 +1,47 @@
+"""The bytes that a proof is about."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from gf128gen.errors import Gf128Error, quoted, suggestion
+from gf128gen.verify.findings import StuckError
+
+
+@dataclass(frozen=True)
+class Segment:
+    address: int
+    contents: bytes
+
+
+@dataclass(frozen=True)
+class Image:
+    """Linked code and its constant tables, lying in flash at `base`. Symbols are byte addresses."""
+
+    code: bytes = field(repr=False)
+    symbols: Mapping[str, int]
+    base: int = 0
+    ram: tuple[Segment, ...] = ()
+    """Static data, which the code may read but not write. It is taken to have its initial value."""
+    missing: Mapping[int, str] = field(default_factory=dict)
+    """The names that the file uses without defining them, by the address that stands in for each."""
+    source_line: Callable[[int], str | None] = field(default=lambda address: None, compare=False, repr=False)
+    """The file and line of the instruction at an address."""
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(b"".join([self.code, *(segment.contents for segment in self.ram)])).hexdigest()
+
+    def holds(self, address: int) -> bool:
+        return 0 <= address - self.base < len(self.code)
+
+    def refuse_missing(self, address: int) -> None:
+        if address in self.missing:
+            raise StuckError(f"the code needs {self.missing[address]}, which the file does not define")
+
+    def entry(self, name: str) -> int:
+        if name not in self.symbols:
+            raise Gf128Error(f"there is no function {quoted(name)}.{suggestion(name, list(self.symbols))}")
+        if not self.holds(self.symbols[name]) or self.symbols[name] % 2:
+            raise Gf128Error(f"{name} lies at {self.symbols[name]:#x}, where no instruction starts.")
+        return self.symbols[name]

@@ -1,0 +1,248 @@
+"""What each MSP430 instruction does."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from gf128gen.verify.algebra import words
+from gf128gen.verify.algebra.arithmetic import add, carry_out, is_zero, offset, overflow
+from gf128gen.verify.algebra.bits import Bit
+from gf128gen.verify.algebra.normal import conjoin
+from gf128gen.verify.algebra.sums import Sum
+from gf128gen.verify.algebra.words import Word, bit
+from gf128gen.verify.cpu import Cpu, Flag, Transfer
+from gf128gen.verify.decoding import Instruction
+from gf128gen.verify.findings import StuckError
+from gf128gen.verify.msp430 import multiplier
+
+PC, SP, SR, CONSTANTS = range(4)
+_STATUS_BITS = ("C", "Z", "N", "GIE", None, "OSCOFF", "SCG0", "SCG1", "V")
+_MULTIPLYING = (1,)
+
+Mode = Literal["register", "constant", "immediate", "indexed", "absolute", "indirect", "increment"]
+
+
+@dataclass(frozen=True)
+class Operand:
+    mode: Mode
+    register: int = 0
+    value: int = 0
+
+    def __str__(self) -> str:
+        name = f"r{self.register}"
+        return {
+            "register": name,
+            "indexed": f"{self.value:#x}({name})",
+            "absolute": f"&{self.value:#x}",
+            "indirect": f"@{name}",
+            "increment": f"@{name}+",
+        }.get(self.mode, f"#{self.value:#x}")
+
+
+Operation = Callable[["Msp430", Word, Word, int], Word]
+"""From the destination, the source and the width to the result. It sets the flags."""
+
+
+class Msp430(Cpu):
+    """`control` is set for one instruction after the multiplier starts."""
+
+    register_bits = 16
+    pointer_bits = 16
+    register_names = (
+        "pc",
+        "sp",
+        "sr",
+        *(f"r{number}" for number in range(3, 16)),
+        *multiplier.REGISTER_NAMES,
+    )
+    flag_names = tuple(name for name in _STATUS_BITS if name)
+    callee_saved = range(4, 11)
+    preserved_flags = ("GIE", "OSCOFF", "SCG0", "SCG1")
+    most_arguments = 4
+    stack_alignment = stack_step = 2
+    ram_start = 0x600
+    elf_machine = "EM_MSP430"
+
+    _multiplier_is_busy = False
+
+    def enter(self, stack: Sum, return_address: Sum, arguments: Sequence[Word]) -> None:
+        self.registers[12 : 12 + len(arguments)] = arguments
+        self.registers[SP] = words.wrap(stack, 16)
+        self._push(words.wrap(return_address, 16), 2)
+
+    def execute(self, instruction: Instruction) -> None:
+        self._multiplier_is_busy, self.control = bool(self.control), ()
+        super().execute(instruction)
+
+    # Operands
+
+    def _address(self, operand: Operand) -> Word | None:
+        """None for an operand that is not in memory."""
+        match operand.mode:
+            case "absolute":
+                return operand.value
+            case "indexed" | "indirect":
+                return offset(self.registers[operand.register], operand.value, 16)
+            case "increment":
+                return self.registers[operand.register]
+        return None
+
+    def _read(self, operand: Operand, address: Word | None, size: int) -> Word:
+        if address is None:
+            value = self._register(operand.register) if operand.mode == "register" else operand.value
+            return value if size == 2 else words.field(value, 0, 8)
+        if (port := self._multiplier_port(address)) is None:
+            return self.bus.load(address, size, size)
+        if self._multiplier_is_busy and operand.mode in ("indirect", "increment"):
+            raise StuckError("the product is read through a pointer before it is ready", "convention")
+        return multiplier.read(self.registers, port, size)
+
+    def _write(self, operand: Operand, address: Word | None, size: int, value: Word) -> None:
+        if address is None:
+            self._set_register(operand.register, value)
+        elif (port := self._multiplier_port(address)) is None:
+            self.bus.store(address, size, value, size)
+        else:
+            multiplier.write(self.registers, port, size, value)
+            self.control = _MULTIPLYING if port == multiplier.SECOND_OPERAND else ()
+
+    def _increment(self, operand: Operand, size: int) -> None:
+        if operand.mode == "increment":
+            step = 2 if operand.register == SP else size
+            self._set_register(operand.register, offset(self.registers[operand.register], step, 16))
+
+    def _source(self, operand: Operand, size: int) -> Word:
+        value = self._read(operand, self._address(operand), size)
+        self._increment(operand, size)
+        return value
+
+    def _multiplier_port(self, address: Word) -> int | None:
+        base = self.target.multiplier_address
+        if base is not None and isinstance(address, int) and 0 <= address - base < multiplier.SIZE:
+            return address - base
+        return None
+
+    def _register(self, number: int) -> Word:
+        if number == SR:
+            return words.pack([self.flag(name) if name else 0 for name in _STATUS_BITS])
+        return self.pc if number == PC else 0 if number == CONSTANTS else self.registers[number]
+
+    def _set_register(self, number: int, value: Word) -> None:
+        if number > CONSTANTS:
+            self.registers[number] = value
+        elif number == SP:
+            self.registers[SP] = value
+            self.bus.move_stack(value)
+        elif number == PC:
+            self.pc, self.transfer = value, Transfer.COMPUTED
+        elif number == SR:
+            for name, one in zip((*_STATUS_BITS, *[None] * 7), words.bits_of(value, 16), strict=True):
+                if name:
+                    self.flags[name] = one
+                elif one != 0:
+                    raise StuckError("a write to SR may stop the CPU, or set a reserved bit")
+
+    def _push(self, value: Word, size: int) -> None:
+        self._set_register(SP, offset(self.registers[SP], -2, 16))
+        self.bus.store(self.registers[SP], size, value, size)
+
+    # The three formats
+
+    def double(self, operation: Operation, source: Operand, destination: Operand, size: int) -> None:
+        value = self._source(source, size)
+        address = self._address(destination)
+        result = operation(self, self._read(destination, address, size), value, 8 * size)
+        if operation not in (Msp430.cmp, Msp430.bit):
+            self._write(destination, address, size, result)
+
+    def mov(self, source: Operand, destination: Operand, size: int) -> None:
+        value = self._source(source, size)
+        self._write(destination, self._address(destination), size, value)
+        if source.mode == "immediate":
+            self.transfer = None
+
+    def single(self, operation: Callable[["Msp430", Word, int], Word], operand: Operand, size: int) -> None:
+        address = self._address(operand)
+        self._write(operand, address, size, operation(self, self._read(operand, address, size), 8 * size))
+        self._increment(operand, size)
+
+    def push(self, operand: Operand, size: int) -> None:
+        self._push(self._source(operand, size), size)
+
+    def call(self, operand: Operand) -> None:
+        address = self._source(operand, 2)
+        self._push(self.pc, 2)
+        self.pc, self.transfer = address, Transfer.CALL
+
+    def jump(self, flags: Sequence[str], wanted: int, address: int) -> None:
+        """Taken if the XOR of the flags is as wanted."""
+        condition: Bit = 0
+        for name in flags:
+            condition ^= self.flag(name)
+        if not flags or self.bus.decide(condition) == wanted:
+            self.pc = address
+
+    # Operations
+
+    def _set_flags(self, result: Word, width: int, carry: Flag, overflowed: Flag) -> Word:
+        flags = self.flags
+        flags["Z"] = lambda: is_zero(result)
+        flags["N"] = lambda: bit(result, width - 1)
+        flags["C"], flags["V"] = carry, overflowed
+        return result
+
+    def _add(self, a: Word, b: Word, width: int, carry: Bit) -> Word:
+        result = add(a, b, width, carry)
+        return self._set_flags(
+            result, width, lambda: carry_out(a, b, width, carry), lambda: overflow(a, b, width, carry)
+        )
+
+    def _subtract(self, a: Word, b: Word, width: int, carry: Bit) -> Word:
+        if a is b or a == b:
+            a = b = 0
+        return self._add(a, words.invert(b, width), width, carry)
+
+    def _logical(self, result: Word, width: int, overflowed: Flag = 0) -> Word:
+        return self._set_flags(result, width, lambda: is_zero(result) ^ 1, overflowed)
+
+    def add(self, a: Word, b: Word, width: int) -> Word:
+        return self._add(a, a if a == b else b, width, 0)
+
+    def addc(self, a: Word, b: Word, width: int) -> Word:
+        return self._add(a, a if a == b else b, width, self.flag("C"))
+
+    def sub(self, a: Word, b: Word, width: int) -> Word:
+        return self._subtract(a, b, width, 1)
+
+    def subc(self, a: Word, b: Word, width: int) -> Word:
+        return self._subtract(a, b, width, self.flag("C"))
+
+    def cmp(self, a: Word, b: Word, width: int) -> Word:
+        return self._subtract(a, b, width, 1)
+
+    def and_(self, a: Word, b: Word, width: int) -> Word:
+        return self._logical(words.and_(a, b), width)
+
+    def bit(self, a: Word, b: Word, width: int) -> Word:
+        return self.and_(a, b, width)
+
+    def xor(self, a: Word, b: Word, width: int) -> Word:
+        return self._logical(words.xor(a, b), width, lambda: conjoin(bit(a, width - 1), bit(b, width - 1)))
+
+    def bic(self, a: Word, b: Word, width: int) -> Word:
+        return words.and_(a, words.invert(b, width))
+
+    def bis(self, a: Word, b: Word, width: int) -> Word:
+        return words.or_(a, b)
+
+    def rrc(self, a: Word, width: int) -> Word:
+        return self._set_flags(words.shift_right(a, 1, width, self.flag("C")), width, bit(a, 0), 0)
+
+    def rra(self, a: Word, width: int) -> Word:
+        return self._set_flags(words.shift_right(a, 1, width, bit(a, width - 1)), width, bit(a, 0), 0)
+
+    def swpb(self, a: Word, width: int) -> Word:
+        return words.rotate_right(a, 8, width)
+
+    def sxt(self, a: Word, width: int) -> Word:
+        return self._logical(words.sign_extend(a, 8, width), width)

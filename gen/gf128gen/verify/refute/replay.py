@@ -1,0 +1,82 @@
+"""Running trials on concrete values, and putting what goes wrong into words."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gf128gen.target import Leakage
+from gf128gen.verify.cpu import Program
+from gf128gen.verify.findings import ClaimName, Doubt, Findings
+from gf128gen.verify.proof import Claim, Counterexample, Location
+from gf128gen.verify.routine import Routine
+from gf128gen.verify.run.attempt import Attempt
+from gf128gen.verify.run.inputs import OneInput, Trial
+from gf128gen.verify.run.path import LEAKS, Call, Observation
+
+
+def locate(program: Program, address: int | None) -> Location | None:
+    return (
+        None
+        if address is None
+        else Location(address, program.text_at(address), program.image.source_line(address))
+    )
+
+
+class Replay:
+    def __init__(self, program: Program, routine: Routine, leakage: Leakage, trial: Trial) -> None:
+        self._program, self._routine, self._leakage, self._trial = program, routine, leakage, trial
+        self._inputs = OneInput(program, routine, trial)
+        self.trace: list[Observation] = []
+        self.attempt = Attempt(program, routine, leakage, self._inputs, self.trace)
+        self.attempt.run()
+
+    @property
+    def output(self) -> bytes | None:
+        """None if the routine did not return."""
+        output = self.attempt.output
+        return None if output is None else bytes(byte for byte in output if isinstance(byte, int))
+
+    @property
+    def example(self) -> Counterexample:
+        trial, function = self._trial, self._routine.function
+        second = "b" if "b" in function.roles else "h"
+        inputs = {function.among("a", "y")[0]: trial.first.hex(), second: trial.second.hex()}
+        if self._routine.absorbs:
+            inputs["data"] = trial.data.hex()
+        return Counterexample(inputs, dict(self._inputs.addresses))
+
+    def refutations(self) -> Iterator[tuple[ClaimName, Claim]]:
+        for doubt in self.attempt.doubts:
+            if doubt.claim:
+                yield doubt.claim, self._refutation(doubt)
+
+    def _refutation(self, doubt: Doubt) -> Claim:
+        example, message = self.example, doubt.message
+        if self.output is not None and self.output != self._inputs.wanted:
+            example = replace(example, got=self.output.hex(), wanted=self._inputs.wanted.hex())
+        if doubt.claim == "result" and self._trial.overlaps:
+            message += f" when out overlaps {' and '.join(self._trial.overlaps)}"
+        return Claim("refuted", message, doubt.function, locate(self._program, doubt.address), example)
+
+    def leak_against(self, other: "Replay") -> Claim | None:
+        """What tells this run from one that differs only in its secrets."""
+        promise = Call(self._program, "", self._leakage, Findings())
+        example = replace(self.example, other_inputs=other.example.inputs)
+        parted: Observation | None = None
+        for mine, theirs in zip(self.trace, other.trace, strict=False):
+            if mine[:-1] != theirs[:-1]:
+                break
+            if mine != theirs and promise.forbids(mine.channel):
+                return self._leak(LEAKS[mine.channel], mine, example)
+            if mine != theirs and mine.channel == "branch":
+                parted = parted or mine
+        cycles = self.attempt.cycles, other.attempt.cycles
+        if self._leakage == "timing" and parted and self.output and other.output and cycles[0] != cycles[1]:
+            return self._leak(
+                "the time depends on a secret: {} cycles against {}".format(*cycles), parted, example
+            )
+        return None
+
+    def _leak(self, message: str, observation: Observation, example: Counterexample) -> Claim:
+        return Claim(
+            "refuted", message, observation.function, locate(self._program, observation.address), example
+        )

@@ -1,0 +1,199 @@
+"""Calling a routine's functions, and checking the state in which they return."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from gf128gen.errors import Gf128Error
+from gf128gen.field import BLOCK_BYTES
+from gf128gen.target import Leakage
+from gf128gen.verify.algebra import words
+from gf128gen.verify.algebra.bits import SECRET, taint_of
+from gf128gen.verify.algebra.facts import Facts
+from gf128gen.verify.algebra.normal import normalise
+from gf128gen.verify.algebra.solver import OutOfTimeError
+from gf128gen.verify.algebra.sums import Sum
+from gf128gen.verify.algebra.words import Word
+from gf128gen.verify.cpu import Cpu, Program
+from gf128gen.verify.findings import ClaimName, Doubt, Findings, StuckError
+from gf128gen.verify.routine import Routine, Signature
+from gf128gen.verify.run.inputs import Inputs
+from gf128gen.verify.run.memory import Memory, Region
+from gf128gen.verify.run.path import MOST_STEPS, Call, Observation, Path
+from gf128gen.verify.run.paths import returns_of
+
+WRONG_RESULT = "the result differs from the specification"
+OUT_OF_TIME = "the time limit is spent"
+_MOST_STEPS_A_BLOCK = 200_000
+
+Key = list[Word | None]
+
+
+@dataclass
+class Attempt:
+    """One run of a routine: its setkey if it has one, and then its function."""
+
+    program: Program
+    routine: Routine
+    leakage: Leakage
+    inputs: Inputs
+    trace: list[Observation] | None = None
+    """Give a list to have a replay's observations."""
+    findings: dict[str, Findings] = field(default_factory=dict)
+    output: list[Word] | None = None
+    cycles: int = 0
+
+    def run(self) -> None:
+        self.findings = {signature.name: Findings() for signature in self.routine.signatures}
+        keys: list[Key] = []
+        if self.routine.setkey is None:
+            keys.append([])
+        else:
+            for path, buffers in self._call(self.routine.setkey, []):
+                key = [path.memory.cells.get(buffers["key"].origin + at) for at in buffers["key"].span]
+                keys += [key] * (key not in keys)
+        for key in keys:
+            if self.stuck is None:
+                for _ in self._call(self.routine.function, key):
+                    pass
+
+    @property
+    def stuck(self) -> Doubt | None:
+        return next((findings.stuck for findings in self.findings.values() if findings.stuck), None)
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        doubts = [doubt for findings in self.findings.values() for doubt in findings.doubts]
+        return [*doubts, self.stuck] if self.stuck else doubts
+
+    def _call(self, signature: Signature, key: Key) -> Iterator[tuple[Path, dict[str, Region]]]:
+        findings, blocks = self.findings[signature.name], self.inputs.blocks
+        call = Call(self.program, signature.name, self.leakage, findings, trace=self.trace)
+        call.most_steps = MOST_STEPS + _MOST_STEPS_A_BLOCK * max(blocks.constant - 1, 0)
+        try:
+            start, buffers = self._enter(call, signature, key)
+            entered = start.cpu.copy(start)
+            for path in returns_of(start):
+                path.check_balance()
+                _check_convention(path, entered)
+                self.cycles += path.cpu.cycles
+                if signature is self.routine.function:
+                    self._check_result(path, buffers[self.routine.output])
+                else:
+                    findings.call_cycles.add(path.cpu.cycles)
+                yield path, buffers
+        except StuckError as error:
+            _give_up(call, str(error), error.claim)
+        except OutOfTimeError:
+            _give_up(call, OUT_OF_TIME)
+        except RecursionError:
+            _give_up(call, "an expression is too deep for the prover")
+
+    def _enter(self, call: Call, signature: Signature, key: Key) -> tuple[Path, dict[str, Region]]:
+        inputs, kind = self.inputs, self.program.cpu
+        if len(signature.roles) > kind.most_arguments:
+            raise Gf128Error(
+                f"{signature} has more than the {kind.most_arguments} arguments that registers hold."
+            )
+        stack = inputs.stack()
+        memory = Memory(kind.pointer_bits, stack, inputs.junk)
+        self._add_image(memory)
+        buffers = self._add_buffers(memory, signature, key)
+        facts = Facts()
+        if memory.stream:
+            facts = Facts(
+                (memory.stream.base + inputs.blocks * BLOCK_BYTES) * -1 + (1 << kind.pointer_bits) - 1
+            )
+        if stack.terms:
+            call.overlapping = self.routine.overlapping
+
+        path = Path(call, memory, facts)
+        cpu = path.cpu
+        cpu.registers = [inputs.junk(cpu.register_bits) for _ in cpu.registers]
+        for name in cpu.flag_names:
+            cpu.flags[name] = (
+                inputs.public_bit(name) if name in cpu.preserved_flags else words.bit(inputs.junk(1), 0)
+            )
+        return_address = inputs.return_address(cpu.code_address_bits)
+        cpu.enter(stack, return_address, [self._argument(role, buffers) for role in signature.roles])
+        cpu.pc = self.program.image.entry(signature.name)
+        call.return_address = words.wrap(return_address, cpu.code_address_bits)
+        return path, buffers
+
+    def _add_image(self, memory: Memory) -> None:
+        image = self.program.image
+        if self.program.cpu.elf_ram_offset is None:
+            memory.add("flash", Sum.of(image.base), range(len(image.code)), image.code, medium="flash")
+        else:
+            memory.add_program(image.base, image.code)
+        for part in image.ram:
+            memory.add("static data", Sum.of(part.address), range(len(part.contents)), part.contents)
+
+    def _add_buffers(self, memory: Memory, signature: Signature, key: Key) -> dict[str, Region]:
+        inputs, routine = self.inputs, self.routine
+        contents: dict[str, Sequence[Word | None]] = {
+            "out": [None] * BLOCK_BYTES,
+            **dict.fromkeys("ay", inputs.first),
+            **dict.fromkeys("bh", inputs.second),
+            "key": key or [None] * routine.key_bytes,
+            "data": inputs.data,
+        }
+        output = routine.output if signature is routine.function else "key"
+        buffers = {}
+        for role in signature.among(*contents):
+            if role == "data" and inputs.blocks.terms:
+                buffers[role] = memory.add_stream(inputs.pointer(role, 0, 1), inputs.blocks, inputs.data)
+                continue
+            size = len(contents[role])
+            base = inputs.pointer(role, size, routine.key_alignment if role == "key" else 1)
+            buffers[role] = memory.add(role, base, range(size), contents[role], writable=role == output)
+        return buffers
+
+    def _argument(self, role: str | int, buffers: dict[str, Region]) -> Word:
+        bits = self.program.cpu.pointer_bits
+        if isinstance(role, int):
+            if role >> bits:
+                raise Gf128Error(f"the argument {role} does not fit in {bits} bits.")
+            return role
+        if role == "_":
+            return self.inputs.junk(bits)
+        lengths = {"blocks": self.inputs.blocks, "bytes": self.inputs.blocks * BLOCK_BYTES}
+        return words.wrap(lengths[role] if role in lengths else buffers[role].base, bits)
+
+    def _check_result(self, path: Path, output: Region) -> None:
+        self.output = [path.memory.byte(output.origin + at) for at in output.span]
+        left = self.inputs.blocks - path.memory.blocks_done
+        for beyond, wanted in self.inputs.results().items():
+            if path.facts.force_zero(left - beyond):
+                if path.memory.blocks_done + beyond == Sum.of(1):
+                    path.call.findings.call_cycles.add(path.cpu.cycles)
+                _compare(path, self.output, wanted)
+                return
+        if not path.facts.imply(left * -1):
+            path.facts = path.facts.plus(left - 1)
+        path.doubt("result", "it may return without having done each block once")
+
+
+def _give_up(call: Call, message: str, claim: ClaimName | None = None) -> None:
+    call.findings.stuck = Doubt(claim, message, call.function, call.last_address, facts=call.last_facts)
+
+
+def _compare(path: Path, output: Sequence[Word], wanted: Sequence[Word]) -> None:
+    for got, right in zip(output, wanted, strict=True):
+        for difference in words.bits_of(words.xor(got, right), 8):
+            if (difference := normalise(difference)) != 0:
+                path.doubt("result", WRONG_RESULT, difference)
+                return
+
+
+def _check_convention(path: Path, entered: Cpu) -> None:
+    cpu = path.cpu
+    if path.memory.stack_top:
+        path.breach("the stack pointer is not restored")
+    for number in cpu.callee_saved:
+        if not words.same(cpu.registers[number], entered.registers[number]):
+            path.breach(f"{cpu.register_names[number]} is not preserved")
+    for name in cpu.preserved_flags:
+        change = normalise(cpu.flag(name) ^ entered.flag(name))
+        if taint_of(change) & SECRET or not path.facts.imply(change ^ 1):
+            path.breach(f"the flag {name} is not preserved")
+    cpu.check_return()

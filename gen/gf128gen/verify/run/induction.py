@@ -1,0 +1,202 @@
+"""The block loop, for every number of blocks.
+
+A branch that depends on the block count may be a loop's test. When a path takes one the same way twice,
+the two states suggest an invariant: the second one, with each public value going on by the same step for
+`turns` more turns. That holds for `turns` = 0. The path runs on from it, with `turns` a symbol, and when it
+comes round it must be in the invariant's state for `turns` + 1. If not, a weaker invariant is tried.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from gf128gen.verify.algebra import words
+from gf128gen.verify.algebra.bits import COUNT, PUBLIC, SECRET, Opaque, unknown
+from gf128gen.verify.algebra.normal import normalise
+from gf128gen.verify.algebra.sums import Sum, Symbol, cone
+from gf128gen.verify.algebra.words import Word
+from gf128gen.verify.decoding import signed
+from gf128gen.verify.findings import StuckError
+from gf128gen.verify.run import renaming
+from gf128gen.verify.run.cells import Cell, cells_of, set_cell
+from gf128gen.verify.run.path import Path
+
+_MOST_ATTEMPTS = 4
+_MOST_BLOCKS_AHEAD = 2
+_NO_INVARIANT = "the prover finds no invariant for the loop over the blocks"
+
+Edge: TypeAlias = tuple[int, Word, int]
+"""A branch, where it went, and the top of the stack."""
+History: TypeAlias = dict[Edge, "Path | Invariant"]
+"""For each edge that a path has taken: its state at the first time, or the invariant that it is under."""
+
+
+def arrive(path: Path, history: History) -> tuple[Path, History] | None:
+    """How to go on after a branch on the block count. None if an invariant covers all that follows."""
+    edge = path.address, path.cpu.pc, path.memory.stack_top
+    earlier = history.get(edge)
+    path.check_balance()
+    renaming.move_on(path, regardless=earlier is not None and not _has_moved_on(path, earlier))
+    if earlier is None:
+        return path, history | {edge: path.copy()}
+    if isinstance(earlier, Path):
+        outer: History = {key: value for key, value in history.items() if isinstance(value, Invariant)}
+        invariant = Invariant.guess(earlier, path, outer)
+    elif (weaker := earlier.weakened_for(path)) is not None:
+        invariant = weaker
+    else:
+        path.call.findings.block_cycles.add(
+            (path.cpu.cycles - earlier.base.cpu.cycles) // earlier.blocks_a_turn
+        )
+        return None
+    return invariant.any_turn(), invariant.outer | {edge: invariant}
+
+
+def _has_moved_on(path: Path, earlier: Path | Invariant) -> bool:
+    done = earlier.memory.blocks_done if isinstance(earlier, Path) else earlier.done_after(earlier.turns)
+    return path.memory.blocks_done != done
+
+
+@dataclass(frozen=True)
+class Progression:
+    """A word that is floor((start + turns * step) / 2^shift), such as one byte of a moving pointer."""
+
+    start: Sum
+    step: int
+    shift: int
+
+    def after(self, turns: Sum, width: int) -> Word:
+        return words.wrap((self.start + turns * self.step).floor(self.shift), width)
+
+    @staticmethod
+    def continuing(first: Word, second: Word, width: int) -> Progression | None:
+        (before, first_shift), (start, shift) = (
+            words.residue(word, width).as_fraction() for word in (first, second)
+        )
+        step = (start - before).modulo(shift + width)
+        if step.terms or shift != first_shift:
+            return None
+        return Progression(start, signed(step.constant, shift + width), shift)
+
+    @staticmethod
+    def reaching(word: Word, turns: Symbol, width: int) -> Progression:
+        """The one that gives this word after `turns` + 1."""
+        numerator, shift = words.residue(word, width).as_fraction()
+        step = numerator.terms.get(turns, 0)
+        return Progression(numerator - (Sum.of(turns) + 1) * step, step, shift)
+
+
+@dataclass(frozen=True)
+class Invariant:
+    base: Path
+    outer: History
+    counter: Symbol
+    blocks_a_turn: int
+    blocks_ahead: int
+    """At least this many blocks are still to be done."""
+    moving: dict[Cell, Progression]
+    forgotten: dict[Cell, int]
+    """Masks of the bits that may hold anything. All other bits are as in `base`."""
+    attempt: int = 1
+
+    @staticmethod
+    def guess(first: Path, second: Path, outer: History) -> Invariant:
+        blocks_a_turn = second.memory.blocks_done - first.memory.blocks_done
+        if blocks_a_turn.terms:
+            raise StuckError(_NO_INVARIANT, "result")
+        moving, forgotten = {}, {}
+        before = cells_of(first)
+        for cell, word in cells_of(second).items():
+            old = before.get(cell)
+            if old is not None and words.same(old, word):
+                continue
+            if words.taint_of_word(word) & SECRET or cell.kind == "flag":
+                forgotten[cell] = _opaque_bits(word, cell.width) & _differences(old, word, cell.width)
+            elif old is not None and (progression := Progression.continuing(old, word, cell.width)):
+                moving[cell] = progression
+            elif words.taint_of_word(word) & COUNT:
+                forgotten[cell] = (1 << cell.width) - 1
+        counter = Symbol(f"turns{len(outer) or ''}", 0, second.memory.blocks.bounds()[1], PUBLIC | COUNT)
+        ahead = _blocks_ahead(second, _MOST_BLOCKS_AHEAD)
+        return Invariant(second.copy(), outer, counter, blocks_a_turn.constant, ahead, moving, forgotten)
+
+    @property
+    def turns(self) -> Sum:
+        return Sum.of(self.counter)
+
+    def done_after(self, turns: Sum) -> Sum:
+        return self.base.memory.blocks_done + turns * self.blocks_a_turn
+
+    def any_turn(self) -> Path:
+        path = self.base.copy()
+        for cell, word in cells_of(path).items():
+            if mask := self.forgotten.get(cell):
+                bits = enumerate(words.bits_of(word, cell.width))
+                set_cell(
+                    path, cell, tuple(unknown() if mask >> position & 1 else one for position, one in bits)
+                )
+            elif cell in self.moving:
+                set_cell(path, cell, self.moving[cell].after(self.turns, cell.width))
+        path.memory.pass_blocks(self.turns * self.blocks_a_turn)
+        path.facts = path.facts.plus(path.memory.blocks - path.memory.blocks_done - self.blocks_ahead)
+        return path
+
+    def weakened_for(self, path: Path) -> Invariant | None:
+        """None if the path, having gone round once more, is in the state for `turns` + 1."""
+        if (
+            path.memory.blocks_done != self.done_after(self.turns + 1)
+            or path.cpu.control != self.base.cpu.control
+        ):
+            raise StuckError(_NO_INVARIANT, "result")
+        moving, forgotten = self.moving.copy(), self.forgotten.copy()
+        arrived = cells_of(path)
+        holds = True
+        for cell, start in cells_of(self.base).items():
+            word, ignored = arrived.get(cell), self.forgotten.get(cell, 0)
+            wanted = self.moving[cell].after(self.turns + 1, cell.width) if cell in self.moving else start
+            if wrong := _differences(word, wanted, cell.width) & ~ignored:
+                holds = False
+                moving.pop(cell, None)
+                if progression := self._progression_through(start, word, cell):
+                    moving[cell] = progression
+                    forgotten.pop(cell, None)
+                else:
+                    forgotten[cell] = (1 << cell.width) - 1 if cell in self.moving else ignored | wrong
+        ahead = _blocks_ahead(path, self.blocks_ahead)
+        if holds and ahead == self.blocks_ahead:
+            return None
+        if self.attempt == _MOST_ATTEMPTS:
+            raise StuckError(_NO_INVARIANT, "result")
+        return replace(self, blocks_ahead=ahead, moving=moving, forgotten=forgotten, attempt=self.attempt + 1)
+
+    def _progression_through(self, start: Word, word: Word | None, cell: Cell) -> Progression | None:
+        """Finds what two turns did not show, such as the high byte of a counter that starts at 0."""
+        if word is None or words.taint_of_word(word) & SECRET or self.attempt > 2:
+            return None
+        progression = Progression.reaching(word, self.counter, cell.width)
+        is_closed = self.counter not in set(cone(progression.start))
+        return (
+            progression if is_closed and words.same(progression.after(Sum.of(0), cell.width), start) else None
+        )
+
+
+def _blocks_ahead(path: Path, most: int) -> int:
+    for ahead in range(most, -1, -1):
+        if path.facts.imply(path.memory.blocks - path.memory.blocks_done - ahead):
+            return ahead
+    raise StuckError("the loop may run on beyond the last block", "memory")
+
+
+def _opaque_bits(word: Word, width: int) -> int:
+    return sum(isinstance(one, Opaque) << position for position, one in enumerate(words.bits_of(word, width)))
+
+
+def _differences(a: Word | None, b: Word, width: int) -> int:
+    """A mask of the bits that may differ."""
+    if a is not None and words.same(a, b):
+        return 0
+    if a is None or not (words.taint_of_word(a) | words.taint_of_word(b)) & SECRET:
+        return (1 << width) - 1
+    pairs = zip(words.bits_of(a, width), words.bits_of(b, width), strict=True)
+    return sum((normalise(x ^ y) != 0) << position for position, (x, y) in enumerate(pairs))

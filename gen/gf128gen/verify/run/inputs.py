@@ -1,0 +1,148 @@
+"""What a function is called with: all inputs at once for a proof, or one of them for a replay."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Protocol
+
+from gf128gen import field as gf128
+from gf128gen.field import BLOCK_BYTES
+from gf128gen.verify import specification
+from gf128gen.verify.algebra import words
+from gf128gen.verify.algebra.bits import COUNT, PUBLIC, Bit
+from gf128gen.verify.algebra.sums import Digit, Sum, Symbol
+from gf128gen.verify.algebra.words import Word
+from gf128gen.verify.cpu import Program
+from gf128gen.verify.findings import StuckError
+from gf128gen.verify.routine import Routine
+from gf128gen.verify.run.memory import MOST_STACK_BYTES
+
+_PAGE = 256
+
+
+class Inputs(Protocol):
+    first: Sequence[Word]
+    """The bytes of `a` or `y`."""
+    second: Sequence[Word]
+    """The bytes of `b` or `h`."""
+    data: Sequence[Word]
+    """If the number of blocks is a symbol, only the first two."""
+    blocks: Sum
+
+    def pointer(self, role: str, size: int, alignment: int) -> Sum: ...
+
+    def stack(self) -> Sum: ...
+
+    def return_address(self, bits: int) -> Sum: ...
+
+    def junk(self, width: int) -> Word: ...
+
+    def public_bit(self, name: str) -> Bit: ...
+
+    def results(self) -> Mapping[int, Sequence[Word]]:
+        """The right output, by the number of blocks beyond those that the path has passed."""
+
+
+class AllInputs:
+    def __init__(self, program: Program, routine: Routine, one_block: bool = False) -> None:
+        self._cpu = program.cpu
+        self._top = (1 << self._cpu.pointer_bits) - 1
+        self.first: Sequence[Word] = specification.as_bytes(
+            specification.STATE if routine.absorbs else specification.X
+        )
+        self.second: Sequence[Word] = specification.as_bytes(specification.H)
+        self.data: Sequence[Word] = specification.as_bytes(specification.BLOCK)
+        self.blocks = Sum.of(1)
+        if routine.has_length and not one_block:
+            self.data = [*self.data, *specification.as_bytes(specification.NEXT_BLOCK)]
+            self.blocks = Sum.of(Symbol("blocks", 0, self._top // BLOCK_BYTES, PUBLIC | COUNT))
+
+    def pointer(self, role: str, size: int, alignment: int) -> Sum:
+        """As in C, an object does not lie at address 0, and the address just past it does not wrap."""
+        return Sum.of(Symbol(role, 1 if size else 0, (self._top - size) // alignment)) * alignment
+
+    def stack(self) -> Sum:
+        return self.pointer("stack", 1, self._cpu.stack_alignment)
+
+    def return_address(self, bits: int) -> Sum:
+        return Sum.of(Symbol("caller", 0, (1 << bits - 1) - 1)) * 2
+
+    def junk(self, width: int) -> Word:
+        return words.junk(width)
+
+    def public_bit(self, name: str) -> Bit:
+        return Digit(Sum.of(Symbol(f"flag{name}", 0, 1)), 0, is_top=True).bit()
+
+    def results(self) -> Mapping[int, Sequence[Word]]:
+        return {0: self.first, 1: specification.as_bytes(specification.product())}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One concrete call. The seed gives all that is not spelled out: junk in registers, and addresses."""
+
+    seed: int
+    first: bytes
+    second: bytes
+    data: bytes = b""
+    low_bytes: Mapping[str, int] = field(default_factory=dict)
+    """Of the addresses of some buffers, by role, and of "stack"."""
+    overlaps: Mapping[str, int] = field(default_factory=dict)
+    """The inputs that overlap `out`, with their offsets from it."""
+
+
+class OneInput:
+    def __init__(self, program: Program, routine: Routine, trial: Trial) -> None:
+        self._program, self._trial, self._random = program, trial, Random(trial.seed)
+        self.first: Sequence[Word] = trial.first
+        self.second: Sequence[Word] = trial.second
+        self.data: Sequence[Word] = trial.data
+        self.blocks = Sum.of(len(trial.data) // BLOCK_BYTES if routine.absorbs else 1)
+        self.wanted = (
+            gf128.ghash(trial.first, trial.second, trial.data)
+            if routine.absorbs
+            else gf128.multiply(trial.first, trial.second)
+        )
+        self.addresses: dict[str, int] = {}
+        image = program.image
+        self._taken = [range(part.address, part.address + len(part.contents)) for part in image.ram]
+        if program.cpu.elf_ram_offset is None:
+            self._taken.append(range(image.base, image.base + len(image.code) + _PAGE))
+
+    def pointer(self, role: str, size: int, alignment: int) -> Sum:
+        if role in self._trial.overlaps:
+            self.addresses[role] = self.pointer("out", size, alignment).constant + self._trial.overlaps[role]
+        elif role not in self.addresses:
+            self.addresses[role] = self._allocate(role, size, alignment)
+        return Sum.of(self.addresses[role])
+
+    def stack(self) -> Sum:
+        if "stack" not in self.addresses:
+            bottom = self._allocate("stack", MOST_STACK_BYTES, self._program.cpu.stack_alignment)
+            self.addresses["stack"] = bottom + MOST_STACK_BYTES
+        return Sum.of(self.addresses["stack"])
+
+    def _allocate(self, role: str, size: int, alignment: int) -> int:
+        """With a free page on each side, so that an overrun lands in nothing."""
+        low_byte = self._trial.low_bytes.get(role, Random(f"{self._trial.seed} {role}").randrange(_PAGE))
+        start, length = self._program.cpu.ram_start, size + 3 * _PAGE
+        for taken in sorted(self._taken, key=lambda span: span.start):
+            if start < taken.stop and taken.start < start + length:
+                start = taken.stop + -taken.stop % _PAGE
+        if start + length > 1 << self._program.cpu.pointer_bits:
+            raise StuckError("the replay's buffers do not fit in the address space")
+        self._taken.append(range(start, start + length))
+        return start + _PAGE + low_byte - low_byte % alignment
+
+    def return_address(self, bits: int) -> Sum:
+        image = self._program.image
+        return Sum.of((image.base + len(image.code) + _PAGE // 2) % (1 << bits) & ~1)
+
+    def junk(self, width: int) -> Word:
+        return self._random.getrandbits(width)
+
+    def public_bit(self, name: str) -> Bit:
+        return ~self._trial.seed & 1
+
+    def results(self) -> Mapping[int, Sequence[Word]]:
+        return {self.blocks.constant: self.wanted}

@@ -1,0 +1,105 @@
+"""Where the arms of a branch meet again: their nearest common post-dominator.
+
+This only says how far to run the arms. A wrong answer can cost a proof, but cannot make one.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import reduce
+
+from gf128gen.verify.algebra.bits import Bit
+from gf128gen.verify.algebra.words import Word
+from gf128gen.verify.cpu import Program, Transfer
+from gf128gen.verify.findings import StuckError
+
+_EXIT = -1
+
+
+class _Scout:
+    """A bus that lets one instruction run with no state, to see where it goes."""
+
+    def __init__(self, answer: bool) -> None:
+        self._answer = answer
+
+    def decide(self, condition: Bit) -> bool:
+        return self._answer
+
+    def _nothing(self, *arguments: object, **options: object) -> Word:
+        return 0
+
+    def _ignore(self, *arguments: object, **options: object) -> None:
+        pass
+
+    load = load_program = _nothing
+    store = move_stack = time_depends_on = breach = _ignore
+
+
+class Joins:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._successors: dict[int, set[int]] = {_EXIT: set()}
+        self._rank: dict[int, int] = {}
+        self._dominator: dict[int, int] = {}
+
+    def of(self, addresses: list[int]) -> int | None:
+        """None if they meet only after a return or a computed jump."""
+        if any(address not in self._successors for address in addresses):
+            self._map_from(addresses)
+            self._find_dominators()
+        if any(address not in self._dominator for address in addresses):
+            return None
+        join = reduce(self._common, addresses)
+        return None if join == _EXIT else join
+
+    def _map_from(self, addresses: Iterable[int]) -> None:
+        pending = list(addresses)
+        while pending:
+            address = pending.pop()
+            if address not in self._successors:
+                self._successors[address] = {self._next(address, answer) for answer in (False, True)}
+                pending += self._successors[address]
+
+    def _next(self, address: int, answer: bool) -> int:
+        cpu = self._program.cpu(self._program, _Scout(answer))
+        try:
+            cpu.step(address)
+        except StuckError:
+            return _EXIT
+        if cpu.transfer is Transfer.CALL:
+            return address + self._program.at(address).size
+        return cpu.pc if cpu.transfer is None and isinstance(cpu.pc, int) else _EXIT
+
+    def _find_dominators(self) -> None:
+        """Cooper, Harvey and Kennedy's algorithm, on the reversed graph."""
+        order = self._postorder_from_exit()
+        self._rank = {address: rank for rank, address in enumerate(order)}
+        self._dominator = {_EXIT: _EXIT}
+        changed = True
+        while changed:
+            changed = False
+            for address in reversed(order[:-1]):
+                nearest = reduce(self._common, self._successors[address] & self._dominator.keys())
+                changed |= self._dominator.get(address) != nearest
+                self._dominator[address] = nearest
+
+    def _postorder_from_exit(self) -> list[int]:
+        predecessors = defaultdict(list)
+        for address, successors in self._successors.items():
+            for successor in successors:
+                predecessors[successor].append(address)
+        order, seen, stack = [], {_EXIT}, [_EXIT]
+        while stack:
+            if not predecessors[stack[-1]]:
+                order.append(stack.pop())
+            elif (address := predecessors[stack[-1]].pop()) not in seen:
+                seen.add(address)
+                stack.append(address)
+        return order
+
+    def _common(self, a: int, b: int) -> int:
+        while a != b:
+            if self._rank[a] < self._rank[b]:
+                a = self._dominator[a]
+            else:
+                b = self._dominator[b]
+        return a

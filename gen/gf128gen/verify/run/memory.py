@@ -1,0 +1,244 @@
+"""The memory that a call may touch, and how an address is placed in it."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from gf128gen.field import BLOCK_BYTES
+from gf128gen.verify.algebra import words
+from gf128gen.verify.algebra.bits import SECRET, Bit
+from gf128gen.verify.algebra.cases import Cases
+from gf128gen.verify.algebra.choice import Table
+from gf128gen.verify.algebra.facts import Facts
+from gf128gen.verify.algebra.sums import Sum, Symbol
+from gf128gen.verify.algebra.words import Word
+from gf128gen.verify.decoding import signed
+from gf128gen.verify.findings import StuckError
+
+MOST_STACK_BYTES = 8192
+_ORIGINS_APART = 1 << 33
+
+
+@dataclass(frozen=True)
+class Region:
+    name: str
+    base: Sum
+    span: range
+    """The offsets from the base that belong to it."""
+    origin: int
+    """Its bytes are the cells `origin + offset`. Regions at known addresses share cells if they overlap."""
+    writable: bool = False
+    medium: str = "ram"
+
+
+class Place(NamedTuple):
+    """Where an access falls: at one offset, or at one for each case of some secret bits."""
+
+    region: Region
+    offsets: Sequence[int]
+    index: Sequence[Bit] = ()
+
+
+class Memory:
+    def __init__(self, pointer_bits: int, stack: Sum, junk: Callable[[int], Word]) -> None:
+        self._pointer_bits, self._junk = pointer_bits, junk
+        self._at_symbols: dict[Symbol, Region] = {}
+        self._at_numbers: list[Region] = []
+        self._tables: dict[tuple[int, ...], tuple[list[Word], Table]] = {}
+        self._constants: dict[int, Word] = {}
+        self.cells: dict[int, Word] = {}
+        """The writable bytes. One that is absent may hold anything."""
+        self.stack = self.add("the stack", stack, range(-MOST_STACK_BYTES, 0), writable=True)
+        self.stack_top = 0
+        self.program: Region | None = None
+        self.stream: Region | None = None
+        """Data of any length. Its base moves on with each block that is done."""
+        self.blocks = self.blocks_done = Sum.of(0)
+
+    def add(
+        self,
+        name: str,
+        base: Sum,
+        span: range,
+        contents: Sequence[Word | None] = (),
+        *,
+        writable: bool = False,
+        medium: str = "ram",
+    ) -> Region:
+        origin = _ORIGINS_APART * (len(self._at_symbols) + 1) if base.terms else base.constant
+        region = Region(name, base, span, origin, writable, medium)
+        if base.terms:
+            self._at_symbols[_anchor(region)] = region
+        else:
+            self._at_numbers.append(region)
+        cells = {at: byte for at, byte in enumerate(contents, origin) if byte is not None}
+        (self.cells if writable else self._constants).update(cells)
+        return region
+
+    def add_program(self, base: int, code: bytes) -> None:
+        """Flash in an address space of its own."""
+        self.program = Region("flash", Sum.of(base), range(len(code)), -_ORIGINS_APART, medium="flash")
+        self._constants.update(enumerate(code, self.program.origin))
+
+    def add_stream(self, base: Sum, blocks: Sum, first_bytes: Sequence[Word]) -> Region:
+        self.stream, self.blocks = self.add("data", base, range(len(first_bytes)), first_bytes), blocks
+        return self.stream
+
+    def pass_blocks(self, count: Sum) -> None:
+        assert self.stream
+        self.stream = replace(self.stream, base=self.stream.base + count * BLOCK_BYTES)
+        self._at_symbols = self._at_symbols | {_anchor(self.stream): self.stream}
+        self.blocks_done += count
+
+    def copy(self) -> Memory:
+        twin = copy.copy(self)
+        twin.cells = self.cells.copy()
+        return twin
+
+    # Contents
+
+    def byte(self, cell: int) -> Word:
+        value = self.cells.get(cell)
+        if value is None:
+            value = self._constants.get(cell)
+        if value is None:
+            value = self.cells[cell] = self._junk(8)
+        return value
+
+    def read(self, place: Place, size: int) -> Word:
+        region, offsets, index = place
+        if region is self.stream and not all(0 <= offset <= len(region.span) - size for offset in offsets):
+            return self._junk(8 * size)
+        if not index:
+            cell = region.origin + offsets[0]
+            return self.byte(cell) if size == 1 else words.join([self.byte(cell + at) for at in range(size)])
+        # A byte at a time, since tables of bytes are found again whatever the size of the access.
+        starts = [region.origin + offset for offset in offsets]
+        return words.join([self._table([start + at for start in starts]).at(index) for at in range(size)])
+
+    def _table(self, cells: list[int]) -> Table:
+        entries, name = list(map(self.byte, cells)), tuple(cells)
+        if name not in self._tables or self._tables[name][0] != entries:
+            self._tables[name] = entries, Table(entries)
+        return self._tables[name][1]
+
+    def write(self, place: Place, size: int, value: Word) -> None:
+        if place.index:
+            raise StuckError("the prover cannot follow a write to a secret address")
+        cell = place.region.origin + place.offsets[0]
+        if size == 1:
+            self.cells[cell] = words.field(value, 0, 8)
+        else:
+            self.cells.update(enumerate(words.split(value, size), cell))
+
+    def move_stack(self, top: Word) -> None:
+        """What lies below the new top is forgotten, as an interrupt may overwrite it."""
+        distance = self._distance(words.residue(top, self._pointer_bits), self.stack)
+        if distance.terms:
+            raise StuckError("the stack pointer gets a value that the prover cannot follow", "memory")
+        new_top = signed(distance.constant, self._pointer_bits)
+        if new_top > 0:
+            raise StuckError("the stack pointer moves into the caller's frame", "memory")
+        for offset in range(self.stack_top, new_top):
+            self.cells.pop(self.stack.origin + offset, None)
+        self.stack_top = new_top
+
+    # Addresses
+
+    def locate(self, address: Word, size: int, writes: bool, facts: Facts) -> Place:
+        if isinstance(address, int):
+            region = self._region_holding(address, size, writes)
+            return self._checked(Place(region, (address - region.origin,)), size, writes, facts)
+        total = words.residue(address, self._pointer_bits)
+        for atom in total.terms:
+            if isinstance(atom, Symbol) and atom in self._at_symbols:
+                return self._checked(self._place(total, self._at_symbols[atom], facts), size, writes, facts)
+        anywhere = self._place(total, _ALL_ADDRESSES, facts)
+        region = self._region_holding(anywhere.offsets[0] % (1 << self._pointer_bits), size, writes)
+        return self._checked(self._place(total, region, facts), size, writes, facts)
+
+    def locate_program(self, address: Word, facts: Facts) -> Place:
+        assert self.program
+        place = self._place(words.residue(address, self._pointer_bits), self.program, facts)
+        return self._checked(place, 1, False, facts)
+
+    def _region_holding(self, address: int, size: int, writes: bool) -> Region:
+        for region in self._at_numbers:
+            offset = address - region.origin
+            if offset in region.span and offset + size <= region.span.stop and region.writable >= writes:
+                return region
+        for region in reversed(self._at_numbers):  # Only to name a near miss in the message.
+            if region.span.start - BLOCK_BYTES <= address - region.origin < region.span.stop + BLOCK_BYTES:
+                return region
+        raise StuckError(
+            f"the code {_verb(writes)} {address:#x}, which lies in none of its buffers", "memory"
+        )
+
+    def _distance(self, total: Sum, region: Region) -> Sum:
+        if total.terms == region.base.terms:
+            return Sum({}, total.constant - region.base.constant & (1 << self._pointer_bits) - 1)
+        return (total - region.base).modulo(self._pointer_bits)
+
+    def _place(self, total: Sum, region: Region, facts: Facts) -> Place:
+        distance, bits = self._distance(total, region), self._pointer_bits
+        index: Sequence[Bit] = ()
+        values: Sequence[int] = (0,)
+        if distance.taint & SECRET:
+            index, values = _secret_values(Sum(distance.terms))
+        elif distance.terms:
+            value = facts.value_of(words.sum_of(words.wrap(distance, bits)))
+            if value is None:
+                raise StuckError(_UNFOLLOWED, "memory")
+            values = (value - distance.constant,)
+        least = -(1 << bits - 1) if region.base.terms or region is self.stack else 0
+        return Place(
+            region, [(value + distance.constant - least) % (1 << bits) + least for value in values], index
+        )
+
+    def _checked(self, place: Place, size: int, writes: bool, facts: Facts) -> Place:
+        region = place.region
+        if writes and not region.writable:
+            raise StuckError(f"the code writes to {region.name}, which it may only read", "memory")
+        first, last = min(place.offsets), max(place.offsets) + size - 1
+        if region is self.stream:
+            before, after = (
+                self.blocks_done + first // BLOCK_BYTES,
+                self.blocks_done + last // BLOCK_BYTES + 1,
+            )
+            if not (facts.imply(before) and facts.imply(self.blocks - after)):
+                raise StuckError("the code may read outside the data", "memory")
+        elif region is self.stack:
+            if first < self.stack_top or last >= 0:
+                where = "below the stack pointer" if last < 0 else "in the caller's frame"
+                raise StuckError(f"the code {_verb(writes)} {where}", "memory")
+        elif first < 0 or last >= region.span.stop:
+            byte = first if first < 0 else last
+            raise StuckError(
+                f"the code {_verb(writes)} byte {byte} of {region.name}, which has {len(region.span)}",
+                "memory",
+            )
+        return place
+
+
+_UNFOLLOWED = "the prover cannot tell where an address points"
+_ALL_ADDRESSES = Region("memory", Sum.of(0), range(0), 0)
+
+
+def _anchor(region: Region) -> Symbol:
+    return next(atom for atom in region.base.terms if isinstance(atom, Symbol))
+
+
+def _verb(writes: bool) -> str:
+    return "writes" if writes else "reads"
+
+
+@lru_cache(maxsize=16)
+def _secret_values(total: Sum) -> tuple[list[Bit], list[int]]:
+    cases = Cases.of_sum(total)
+    if cases is None:
+        raise StuckError(_UNFOLLOWED, "memory")
+    return cases.bits, cases.values(total)

@@ -1,0 +1,236 @@
+"""One path through a function: a CPU, its memory, and the checks on all that passes between them."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from gf128gen.target import Leakage
+from gf128gen.verify.algebra import solver, words
+from gf128gen.verify.algebra.bits import SECRET, Bit, taint_of
+from gf128gen.verify.algebra.facts import Facts
+from gf128gen.verify.algebra.normal import normalise
+from gf128gen.verify.algebra.sums import Sum
+from gf128gen.verify.algebra.words import Word
+from gf128gen.verify.cpu import Program, Transfer
+from gf128gen.verify.findings import ClaimName, Doubt, Findings, StuckError
+from gf128gen.verify.run.memory import MOST_STACK_BYTES, Memory, Place
+
+MOST_STEPS = 1_000_000
+_STEPS_BETWEEN_LOOKS_AT_THE_CLOCK = 16
+
+Channel = Literal["branch", "address", "cached address", "operands"]
+LEAKS: dict[Channel, str] = {
+    "branch": "a branch depends on a secret",
+    "address": "an address depends on a secret",
+    "cached address": "an address in cached memory depends on a secret",
+    "operands": "an instruction whose time depends on its operands is given a secret",
+}
+
+
+class Observation(NamedTuple):
+    """Something that a replay shows to an observer of the chip's timing."""
+
+    function: str
+    address: int
+    channel: Channel
+    value: object
+
+
+@dataclass
+class Call:
+    """What the paths through one call of a function share."""
+
+    program: Program
+    function: str
+    leakage: Leakage
+    findings: Findings
+    most_steps: int = MOST_STEPS
+    return_address: Word = 0
+    overlapping: Sequence[str] = ()
+    """The buffers that must be read before `out` is written, since they may be the same memory."""
+    trace: list[Observation] | None = None
+    last_address: int | None = None
+    last_facts: Facts = field(default_factory=Facts)
+
+    def forbids(self, channel: Channel) -> bool:
+        if self.leakage == "timing" and channel == "branch":
+            return not self.program.target.core.balanced_branches
+        return self.leakage == "strict" or (self.leakage == "timing" and channel != "address")
+
+
+class UndeterminedError(Exception):
+    """An instruction's condition may go either way."""
+
+    def __init__(self, condition: Bit) -> None:
+        self.condition = condition
+
+
+class Path:
+    """It is the CPU's `Bus`."""
+
+    def __init__(self, call: Call, memory: Memory, facts: Facts) -> None:
+        self.call, self.memory, self.facts = call, memory, facts
+        self.cpu = call.program.cpu(call.program, self)
+        self.address = 0
+        """Of the instruction that runs, or ran last."""
+        self.steps = 0
+        self.assumed: dict[Bit, bool] = {}
+        """The secret conditions that led into this arm."""
+        self.nesting = 0
+        """The number of secret branches whose arm this is."""
+        self.skew = Sum.of(0)
+        """The cycles that depend on secrets. A later branch may make up for them."""
+        self.skewed_at = 0
+        self.wrote_output = False
+        self._deepest = 0
+
+    def copy(self) -> Path:
+        twin = copy.copy(self)
+        twin.cpu, twin.memory = self.cpu.copy(twin), self.memory.copy()
+        return twin
+
+    def become(self, other: Path) -> None:
+        vars(self).update(vars(other))
+        self.cpu.bus = self
+
+    @property
+    def has_returned(self) -> bool:
+        pc, goal = self.cpu.pc, self.call.return_address
+        return pc == goal or (not isinstance(pc, int) and words.same(pc, goal))
+
+    def step(self, address: int) -> None:
+        """Runs one instruction. If its condition is undetermined, nothing has changed."""
+        cpu, call = self.cpu, self.call
+        self.address = call.last_address = address
+        call.last_facts = self.facts
+        self.steps += 1
+        if not self.steps % _STEPS_BETWEEN_LOOKS_AT_THE_CLOCK:
+            solver.seconds_left()
+            if self.steps > call.most_steps:
+                raise StuckError(f"it has not returned after {call.most_steps:,} instructions")
+        cycles = cpu.cycles
+        try:
+            cpu.step(address)
+        except UndeterminedError:
+            cpu.pc, cpu.cycles = address, cycles
+            raise
+        if call.trace is not None and cpu.transfer in (Transfer.CALL, Transfer.COMPUTED):
+            self._observe("branch", cpu.pc)
+
+    def doubt(
+        self, claim: ClaimName, message: str, trigger: Bit | None = None, at: int | None = None
+    ) -> None:
+        self.call.findings.add(Doubt(claim, message, self.call.function, at, trigger, self.facts))
+
+    def leak(self, channel: Channel, trigger: Bit | None = None) -> None:
+        findings = self.call.findings
+        findings.secret_branches |= channel == "branch"
+        findings.secret_addresses |= channel in ("address", "cached address")
+        if self.call.forbids(channel):
+            self.doubt("leakage", LEAKS[channel], trigger, self.address)
+
+    def check_balance(self) -> None:
+        if self.skew.terms:
+            self.unbalanced(self.skewed_at, next(iter(self.skew.terms)))  # type: ignore[arg-type]
+            self.skew = Sum.of(0)
+
+    def unbalanced(self, address: int, trigger: Bit | None = None) -> None:
+        self.call.findings.cycles_vary = True
+        if self.call.leakage == "timing":
+            self.doubt("leakage", "the arms of a secret branch take different times", trigger, address)
+
+    def _observe(self, channel: Channel, value: object) -> None:
+        if self.call.trace is not None:
+            self.call.trace.append(Observation(self.call.function, self.address, channel, value))
+
+    # The bus
+
+    def decide(self, condition: Bit) -> bool:
+        condition = normalise(condition)
+        if isinstance(condition, int) and condition <= 1:
+            self._observe("branch", condition)
+            return bool(condition)
+        if taint_of(condition) & SECRET:
+            if condition in self.assumed:
+                return self.assumed[condition]
+        elif self.knows(condition):
+            return True
+        elif self.knows(condition ^ 1):
+            return False
+        raise UndeterminedError(condition)
+
+    def knows(self, condition: Bit) -> bool:
+        """Proofs assume that the stack has room, so that it does not wrap around below address 0."""
+        stack, depth = self.memory.stack.base, self.call.findings.stack_bytes
+        if depth > self._deepest:
+            self.facts, self._deepest = self.facts.plus(stack - depth - 1), depth
+        return self.facts.imply(condition)
+
+    def load(self, address: Word, size: int, alignment: int = 1) -> Word:
+        return self._read(self._locate(address, size, alignment, writes=False), size)
+
+    def load_program(self, address: Word) -> Word:
+        place = self.memory.locate_program(address, self.facts)
+        self._watch(place, 1)
+        return self._read(place, 1)
+
+    def _read(self, place: Place, size: int) -> Word:
+        if place.region.medium == "flash":
+            self.call.program.image.refuse_missing(place.region.base.constant + place.offsets[0])
+        if self.wrote_output and place.region.name in self.call.overlapping:
+            message = f"{place.region.name} is read after out is written, though they may overlap"
+            self.doubt("result", message, at=self.address)
+        return self.memory.read(place, size)
+
+    def store(self, address: Word, size: int, value: Word, alignment: int = 1) -> None:
+        place = self._locate(address, size, alignment, writes=True)
+        self.wrote_output |= place.region.name == "out"
+        self.memory.write(place, size, value)
+
+    def _locate(self, address: Word, size: int, alignment: int, writes: bool) -> Place:
+        try:
+            place = self.memory.locate(address, size, writes, self.facts)
+        except StuckError:
+            if words.taint_of_word(address) & SECRET:
+                self.leak("address")
+            raise
+        if alignment > 1:
+            for offset in {offset % alignment for offset in place.offsets}:
+                excess = words.wrap(place.region.base + offset, alignment.bit_length() - 1)
+                if excess != 0 and not self.facts.imply(words.sum_of(excess) * -1):
+                    raise StuckError(
+                        f"an access needs an address that is a multiple of {alignment}", "memory"
+                    )
+        self._watch(place, size)
+        return place
+
+    def _watch(self, place: Place, size: int) -> None:
+        is_cached = place.region.medium not in self.call.program.target.core.uncached
+        channel: Channel = "cached address" if is_cached else "address"
+        self._observe(channel, place.region.origin + place.offsets[0])
+        if place.index or (is_cached and self.nesting):
+            self.leak(channel, place.index[0] if place.index else None)
+        if place.index and self.call.leakage == "timing" and len({at % size for at in place.offsets}) > 1:
+            self.doubt("leakage", "the alignment of an access depends on a secret", at=self.address)
+
+    def move_stack(self, top: Word) -> None:
+        self.memory.move_stack(top)
+        depth, findings, ram = -self.memory.stack_top, self.call.findings, self.call.program.target.ram
+        if depth % self.cpu.stack_step:
+            raise StuckError(f"the stack pointer is not a multiple of {self.cpu.stack_step}", "convention")
+        if depth > ram:
+            raise StuckError(f"the stack grows to {depth} bytes, and the chip has {ram}", "memory")
+        if depth > MOST_STACK_BYTES:
+            raise StuckError(f"the stack grows beyond the {MOST_STACK_BYTES} bytes that the prover allows")
+        findings.stack_bytes = max(findings.stack_bytes, depth)
+
+    def time_depends_on(self, *operands: Word) -> None:
+        self._observe("operands", operands)
+        if self.nesting or any(words.taint_of_word(words.normalised(word)) & SECRET for word in operands):
+            self.leak("operands")
+
+    def breach(self, message: str) -> None:
+        self.doubt("convention", message, at=self.address)

@@ -1,0 +1,40 @@
+"""All the paths through a function. They part at branches on pointers and lengths."""
+
+from collections.abc import Iterator
+
+from gf128gen.verify.algebra.bits import COUNT, taint_of
+from gf128gen.verify.findings import StuckError
+from gf128gen.verify.run import induction
+from gf128gen.verify.run.arms import advance
+from gf128gen.verify.run.joins import Joins
+from gf128gen.verify.run.path import Path, UndeterminedError
+
+_MOST_FORKS = 300
+
+
+def returns_of(start: Path) -> Iterator[Path]:
+    """Each path as it returns. Together they cover every way in which the call can go."""
+    joins = Joins(start.call.program)
+    pending: list[tuple[Path, induction.History]] = [(start, {})]
+    forks = 0
+    while pending:
+        path, history = pending.pop()
+        try:
+            while not path.has_returned:
+                advance(path, joins)
+        except UndeterminedError as undetermined:
+            condition = undetermined.condition
+        else:
+            yield path
+            continue
+        forks += 1
+        if forks > _MOST_FORKS:
+            raise StuckError(f"it branches more than {_MOST_FORKS} times on pointers and lengths")
+        for answer in (condition, condition ^ 1):
+            fork = path.copy()
+            fork.facts = path.facts.plus(answer)
+            fork.step(path.address)
+            if not taint_of(condition) & COUNT:
+                pending.append((fork, history))
+            elif continuation := induction.arrive(fork, history):
+                pending.append(continuation)

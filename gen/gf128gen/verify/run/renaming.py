@@ -1,0 +1,58 @@
+"""Moving on to the next block: the variables take new meanings, so that polynomials keep their degree.
+
+Once a block is done, GHASH's state is X * H. A bit that is a linear function of that product, of the next
+block and of the key is rewritten with the product as the new STATE. Any other bit that mentions the data
+is forgotten. Both steps are sound whenever they are taken: at worst they lose what a proof needs.
+"""
+
+from gf128gen.field import DEGREE
+from gf128gen.verify import specification
+from gf128gen.verify.algebra import words
+from gf128gen.verify.algebra.bits import DATA, Bit, Opaque, taint_of, unknown
+from gf128gen.verify.algebra.normal import normalise
+from gf128gen.verify.algebra.polynomial import FIRST_ROW, ROW, ones
+from gf128gen.verify.algebra.sums import Sum
+from gf128gen.verify.run.cells import cells_of, set_cell
+from gf128gen.verify.run.path import Path
+
+_ROWS_OF_X_AND_BLOCK = (1 << 2 * DEGREE * ROW) - 1 << ROW
+
+
+def move_on(path: Path, regardless: bool) -> None:
+    """Goes to the next block if the machine holds some of the product, or else if told to regardless."""
+    renaming = _Renaming()
+    renamed = {
+        cell: words.pack([renaming.of(one) for one in words.bits_of(word, cell.width)])
+        for cell, word in cells_of(path).items()
+        if words.taint_of_word(word) & DATA
+    }
+    if renaming.found_product or regardless:
+        for cell, word in renamed.items():
+            set_cell(path, cell, word)
+        path.memory.pass_blocks(Sum.of(1))
+
+
+class _Renaming:
+    def __init__(self) -> None:
+        self._product = specification.product()
+        self.found_product = False
+
+    def of(self, bit: Bit) -> Bit:
+        bit = normalise(bit)
+        if isinstance(bit, int):
+            return self._of_polynomial(bit)
+        gates = Opaque(0, bit.gates)
+        return unknown() if taint_of(gates) & DATA else gates ^ self._of_polynomial(bit.polynomial)
+
+    def _of_polynomial(self, polynomial: int) -> Bit:
+        # X[0] * H[i] occurs in coefficient i of the product and in no other, so it tells which are there.
+        coefficients = list(ones((polynomial >> ROW & FIRST_ROW) >> 1))
+        rest, state = polynomial, 0
+        for index in coefficients:
+            rest ^= self._product[index]
+            state ^= specification.STATE[index]
+        if rest & _ROWS_OF_X_AND_BLOCK:
+            return unknown()
+        self.found_product |= bool(coefficients)
+        key_alone = rest & FIRST_ROW
+        return state ^ key_alone ^ (rest ^ key_alone) >> DEGREE * ROW  # NEXT_BLOCK becomes BLOCK.

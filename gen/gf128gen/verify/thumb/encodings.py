@@ -1,0 +1,21 @@
+"""Which bytes are which Thumb instruction."""
+
+from collections.abc import Iterator
+
+from gf128gen.verify.decoding import Instruction
+from gf128gen.verify.thumb.narrow import NARROW
+from gf128gen.verify.thumb.semantics import Thumb
+from gf128gen.verify.thumb.wide import WIDE
+
+_FIRST_WIDE = 0xE800
+
+
+class DecodingThumb(Thumb):
+    @staticmethod
+    def decode(halfwords: Iterator[int], address: int) -> Instruction:
+        code = next(halfwords)
+        if code < _FIRST_WIDE:
+            return NARROW.decode(code, address + 4)
+        instruction = WIDE.decode(code << 16 | next(halfwords), address + 4)
+        instruction.needs = None if instruction.name == "bl" else "thumb2"
+        return instruction
