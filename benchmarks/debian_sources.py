@@ -1,0 +1,77 @@
+"""Fetches Debian source packages into a cache outside the repository.
+
+apt runs with a private list of sources, made from the machine's own, so this needs no root and changes
+nothing. `python benchmarks/debian_sources.py bearssl` prints the folder.
+"""
+
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from gf128gen.errors import Gf128Error
+from gf128gen.toolchain import run_tool
+
+_PACKAGES = ("apt", "dpkg-dev")
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gf128gen" / "debian-sources"
+
+
+def fetch(package: str) -> Path:
+    """The unpacked and patched source. Delete the folder to fetch it again."""
+    folder = cache_folder() / package
+    if not folder.is_dir():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as work:
+            unpacked = _download(package, Path(work))
+            if not folder.is_dir():  # Another process may have been quicker.
+                unpacked.rename(folder)
+    return folder
+
+
+def version(package: str) -> str:
+    """Debian's version of the source that `fetch` gives."""
+    heading = (fetch(package) / "debian" / "changelog").read_text(errors="replace").split(maxsplit=2)
+    return heading[1].strip("()")
+
+
+def _download(package: str, work: Path) -> Path:
+    (work / "lists" / "partial").mkdir(parents=True)
+    (work / "sources.list").write_text(_source_list())
+    settings = {
+        "Dir::Etc::SourceList": work / "sources.list",
+        "Dir::Etc::SourceParts": "-",
+        "Dir::State::Lists": work / "lists",
+        "Dir::Cache": work,
+    }
+    apt = ["apt-get", "-qq", *(f"-o{name}={value}" for name, value in settings.items())]
+    run_tool([*apt, "update"], _PACKAGES)
+    run_tool(["env", "-C", work, *apt, "source", "--download-only", package], _PACKAGES)
+    run_tool(["dpkg-source", "--extract", next(work.glob("*.dsc")), work / "source"], _PACKAGES)
+    return work / "source"
+
+
+def _source_list() -> str:
+    """A deb-src line for each place from which the machine gets its own release."""
+    if not shutil.which("apt-get"):
+        raise Gf128Error(f"there is no apt-get. Unpack Debian's source packages under {cache_folder()}.")
+    release = platform.freedesktop_os_release().get("VERSION_CODENAME")
+    line = "deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)"
+    targets = run_tool(["apt-get", "indextargets", "--no-release-info", "--format", line], _PACKAGES)
+    lines = sorted({line for line in targets.splitlines() if line.split()[2] == release})
+    if not lines:
+        raise Gf128Error(f"apt has no source for the release {release}. Add one to /etc/apt/sources.list.")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    try:
+        for name in sys.argv[1:]:
+            print(fetch(name), version(name))
+    except Gf128Error as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
