@@ -48,3 +48,12 @@ def plain_folder(folder, mcu, edits=(), **report_changes):
     for name, text in (files | {"report.json": report.to_json()}).items():
         (folder / name).write_text(text)
     return folder
+
+
+def at_start(function, code):
+    """An edit that puts instructions, separated by semicolons, at the start of a function."""
+    return f"{function}:\n", f"{function}:\n{code.replace(';', chr(10))}\n"
+
+
+def at_end(function, code):
+    return f"end {function}\n", f"{code.replace(';', chr(10))}\nend {function}\n"

@@ -2,12 +2,8 @@
 
 from collections.abc import Container, Sequence
 
+from gf128gen.columns import format_table
+
 
 def print_table(rows: Sequence[Sequence[str]], right_aligned: Container[int] = ()) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = [
-            cell.rjust(width) if index in right_aligned else cell.ljust(width)
-            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ]
-        print("  ".join(cells).rstrip())
+    print(format_table(rows, right_aligned))

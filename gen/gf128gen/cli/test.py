@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from gf128gen.cli.main import Subparsers
 from gf128gen.cli.table import print_table
+from gf128gen.columns import format_count
 
 if TYPE_CHECKING:
     from gf128gen.sim import Verdict
@@ -71,7 +72,7 @@ def _print_text(verdict: "Verdict") -> None:
     if costs:
         print()
         rows = [
-            (label, _number(getattr(costs, name)), _number(getattr(report, name)))
+            (label, format_count(getattr(costs, name)), format_count(getattr(report, name)))
             for name, label in _FIGURES.items()
         ]
         print_table([("", "measured", "reported"), *rows], right_aligned=(1, 2))
@@ -79,7 +80,3 @@ def _print_text(verdict: "Verdict") -> None:
             print(f"The cycles are modelled from the instructions that ran: {verdict.simulator} counts none.")
     failed = ", ".join(check.name for check in verdict.failures)
     print(f"\nFAILED: {failed}" if failed else "\nPassed.")
-
-
-def _number(value: int | None) -> str:
-    return "-" if value is None else f"{value:,}"

@@ -92,7 +92,10 @@ class Bench:
         most_steps = _STEPS_A_CALL + _STEPS_A_BYTE * len(buffers[-1].content)
         most_steps *= _SLOWING_BY_INTERRUPTS if entry.mode == "interrupted" else 1
         try:
-            outcome = simulator.call(self._firmware.address_of(function), before, entry.mode, most_steps)
+            address = self._firmware.address_of(function)
+            if entry.mode == "traced":  # a hang is far quicker to find untraced
+                simulator.call(address, before, "plain", most_steps)
+            outcome = simulator.call(address, before, entry.mode, most_steps)
             if entry.seed is not None:
                 self._check_registers(before, outcome.state)
             _check_memory(before, outcome, layout, base, buffers[0], entry.mode)

@@ -72,7 +72,10 @@ class Simulator(ABC):
 
     @abstractmethod
     def call(self, entry: int, before: State, mode: Mode, most_steps: int) -> Outcome:
-        """Raises KernelError on a crash or a hang, after which the simulator must be closed."""
+        """Raises KernelError on a crash or a hang, after which the simulator must be closed.
+
+        Only a call that is known to return may be traced.
+        """
 
     @abstractmethod
     def close(self) -> None: ...

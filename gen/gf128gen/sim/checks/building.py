@@ -15,6 +15,7 @@ from gf128gen.toolchain import BuildError, link
 
 _BUILDS = (("-O0",), ("-Os",), ("-O2",), ("-O2", "-flto"))
 _LANGUAGES = {"C": ("-xc",), "C++": ("-xc++", "-fno-exceptions")}
+_LINES_SHOWN = 3
 _TOO_BIG = re.compile(r"will not fit|overflowed|truncated to fit")
 _DATA_MARK = re.compile(r"\$d(\.|$)")  # Arm's assemblers put this symbol where data starts among code
 
@@ -80,7 +81,8 @@ def callers(kernel: Kernel) -> str:
                 _run_caller(kernel, built, *flags, *language_flags)
         except (BuildError, KernelError) as error:
             if not _TOO_BIG.search(str(error)):
-                raise KernelError(f"from {build}: {error}") from None
+                gist = " ".join(line.strip() for line in str(error).splitlines()[:_LINES_SHOWN])
+                raise KernelError(f"from {build}: {gist}".replace(f"{kernel.work}/", "")) from None
             too_big.append(" ".join(flags))
     if too_big:
         return Note(f"with a caller, too big for the flash at {', '.join(too_big)}; the other builds work")

@@ -64,7 +64,7 @@ class Mspdebug(Simulator):
             self._run_routine("harness_start_timer")  # after the write, which resets the chip
         status = before.flags & _ARITHMETIC_FLAGS | _INTERRUPT_FLAG * before.interrupts_enabled
         start = self._set({**before.registers, PC: entry, SP: before.stack_top - len(pushed), SR: status})
-        cycles, lowest = self._trace(start, most_steps) if mode == "traced" else (0, 0)
+        cycles, lowest = self._trace(start) if mode == "traced" else (0, 0)
         end = self._run_until_idle(most_steps)
         interrupts = 0
         if mode == "interrupted":
@@ -82,7 +82,7 @@ class Mspdebug(Simulator):
     def close(self) -> None:
         self._process.close()
 
-    def _trace(self, registers: Sequence[int], most_steps: int) -> tuple[int, int]:
+    def _trace(self, registers: Sequence[int]) -> tuple[int, int]:
         """Runs the call, and returns its cycles and its lowest stack pointer."""
         cycles, lowest, end = (
             self._cycles["call_immediate"],
@@ -96,9 +96,6 @@ class Mspdebug(Simulator):
                     raise KernelError(f"accesses a word at an odd address, at {access.instruction:#x}")
             registers = self._step(stretch.steps)
             cycles, lowest = cycles + stretch.cycles, min(lowest, registers[SP])
-            most_steps -= stretch.steps
-            if most_steps < 0:
-                raise KernelError("does not return")
         return cycles, lowest
 
     def _run_until_idle(self, most_steps: int) -> list[int]:

@@ -53,16 +53,11 @@ class Qemu(Simulator):
             self._debugger.set_breakpoint(self._address_of(name))
 
     def call(self, entry: int, before: State, mode: Mode, most_steps: int) -> Outcome:
-        # Even a traced call runs plainly first, since the log of one that hangs would fill the disk.
+        if mode == "traced":
+            return self._trace(entry, before, most_steps)
         after = self._call(entry, before, mode, most_steps)
-        if mode == "interrupted":
-            count = self._debugger.read(self._address_of("harness_interrupts"), 4)
-            return Outcome(after, interrupts=int.from_bytes(count, "little"))
-        if mode == "plain":
-            return Outcome(after)
-        steps = self._trace(entry, before, most_steps)
-        cycles = self._cycles["alu"] + self._cycles["refill"] + count_cycles(self._code, steps, self._cycles)
-        return Outcome(after, cycles, min(step.sp for step in steps))
+        count = self._debugger.read(self._address_of("harness_interrupts"), 4)
+        return Outcome(after, interrupts=int.from_bytes(count, "little") if mode == "interrupted" else 0)
 
     def close(self) -> None:
         self._process.close()
@@ -88,19 +83,22 @@ class Qemu(Simulator):
             memory=self._debugger.read(self.free_ram.start, len(before.memory)),
         )
 
-    def _trace(self, entry: int, before: State, most_steps: int) -> list[Step]:
-        """The steps from the function's first instruction to the one that it returns to."""
+    def _trace(self, entry: int, before: State, most_steps: int) -> Outcome:
         log = self._firmware.path.with_name("trace.log")
         self._debugger.monitor(f"logfile {log.name}")
         self._debugger.monitor("log cpu,nochain")
-        self._call(entry, before, "plain", most_steps)
+        after = self._call(entry, before, "plain", most_steps)
         self._debugger.monitor("log none")
         # QEMU logs an instruction again if it was called away before it ran it.
         logged = (fields for fields, _ in groupby(_LOGGED_STEP.findall(log.read_bytes())))
         steps = [Step(int(sp, 16), int(pc, 16), int(status, 16)) for sp, pc, status in logged]
         log.unlink()
         places = [step.pc for step in steps]
-        return steps[places.index(entry & ~1) : places.index(self._address_of("harness_return")) + 1]
+        steps = steps[places.index(entry & ~1) : places.index(self._address_of("harness_return")) + 1]
+        call = self._cycles["alu"] + self._cycles["refill"]
+        return Outcome(
+            after, call + count_cycles(self._code, steps, self._cycles), min(step.sp for step in steps)
+        )
 
     def _run(self, registers: Mapping[int, int], most_steps: int) -> list[int]:
         values = {_STATUS: _THUMB_STATE, **registers}
