@@ -1,0 +1,1 @@
+"""The explorer: searches a space of designs, and reports the best."""

@@ -1,0 +1,113 @@
+"""designs.html: an exploration as one page that needs no network."""
+
+import html
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+from gf128gen.columns import format_count, printable
+from gf128gen.explore.results import Exploration, Point
+from gf128gen.output import MARK
+from gf128gen.resources import data_folder
+
+_PANELS = (("flash_bytes", "bytes of flash"), ("ram_bytes", "bytes of RAM: key plus stack"))
+_DOMINATED = {"color": "#b4bcc6", "size": 7}
+_ON_THE_FRONT = {"color": "#0b62c4", "size": 10, "line": {"color": "white", "width": 1}}
+_PAPER = {"color": "#d9480f", "size": 15, "symbol": "star"}
+_HOVER_COLUMNS = 64
+
+
+def render_page(exploration: Exploration) -> str:
+    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+    from plotly.offline import get_plotlyjs
+
+    environment = Environment(
+        loader=FileSystemLoader(data_folder("templates") / "explore"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"count": format_count, "printable": printable}
+    return environment.get_template("designs.html").render(
+        mark=MARK,
+        exploration=exploration,
+        papers=sorted((point for point in exploration.designs if point.paper), key=lambda point: point.costs),
+        figure=_figure(exploration),
+        details=[_details(point) for point in exploration.designs],
+        plotly=get_plotlyjs(),
+    )
+
+
+def _figure(exploration: Exploration) -> dict[str, Any]:
+    """Cycles against each size, since the front has three dimensions."""
+    from plotly.subplots import make_subplots
+
+    numbered = list(enumerate(exploration.designs))
+    groups = (
+        ("beaten", _DOMINATED, [(n, point) for n, point in numbered if not (point.pareto or point.paper)]),
+        ("on the front", _ON_THE_FRONT, [(n, point) for n, point in numbered if point.pareto]),
+        ("from a paper", _PAPER, [(n, point) for n, point in numbered if point.paper]),
+    )
+    figure = make_subplots(cols=len(_PANELS), shared_yaxes=True, horizontal_spacing=0.03)
+    for column, (size, label) in enumerate(_PANELS, 1):
+        for name, marker, members in groups:
+            figure.add_scatter(
+                **_scatter(members, size, exploration.cycles_label, labelled=marker is _PAPER),
+                **{"name": name, "legendgroup": name, "showlegend": column == 1, "marker": marker},
+                row=1,
+                col=column,
+            )
+        figure.update_xaxes(title=label, row=1, col=column)
+    scale = {"type": "log", "nticks": 6, "minorloglabels": "complete", "tickformat": ",d"}
+    figure.update_xaxes(scale).update_yaxes(scale).update_yaxes(title=exploration.cycles_label, col=1)
+    figure.update_layout(
+        template="plotly_white",
+        hovermode="closest",
+        hoverlabel={"bgcolor": "white", "align": "left", "font": {"family": "monospace", "size": 12}},
+        legend={"orientation": "h", "y": 1.08},
+        margin={"t": 30, "r": 10, "b": 50, "l": 70},
+    )
+    table: dict[str, Any] = figure.to_dict()
+    return table
+
+
+def _scatter(members: Sequence[tuple[int, Point]], size: str, unit: str, labelled: bool) -> dict[str, Any]:
+    points = [point for _, point in members]
+    return {
+        "x": [getattr(point, size) for point in points],
+        "y": [point.cycles for point in points],
+        "customdata": [number for number, _ in members],
+        "hovertext": [_hover_text(point, unit) for point in points],
+        "hoverinfo": "text",
+        "mode": "markers+text" if labelled else "markers",
+        "text": [_plain(point.name) for point in points] if labelled else None,
+        "textposition": "top center",
+        "cliponaxis": False,
+    }
+
+
+def _hover_text(point: Point, unit: str) -> str:
+    sizes = (
+        f"{point.flash_bytes:,} bytes of flash, {point.key_bytes:,} of key, {point.stack_bytes:,} of stack"
+    )
+    return f"<b>{point.cycles:,} {unit}</b><br>{sizes}<br>{_plain(point.command)}"
+
+
+def _plain(text: str) -> str:
+    """Plotly reads tags in its labels, and does not wrap them."""
+    lines = textwrap.wrap(printable(text), _HOVER_COLUMNS, break_on_hyphens=False)
+    return "<br>".join(html.escape(line, quote=False) for line in lines)
+
+
+def _details(point: Point) -> dict[str, object]:
+    """What a click on the point shows."""
+    facts = {
+        "class": point.leakage,
+        "proof": point.proof or "not attempted",
+        "cycles a block": format_count(point.cycles_per_block),
+        "cycles of gf128_setkey": format_count(point.setkey_cycles),
+        "cycles of gf128_mul": format_count(point.mul_cycles),
+    }
+    return {"command": point.command, "facts": [*facts.items()], "profile": [*point.profile.items()]}

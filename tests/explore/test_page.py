@@ -1,0 +1,120 @@
+"""designs.html, in Chromium."""
+
+import os
+import shutil
+
+import pytest
+from explore_fixtures import BEATEN, FAST, PAPER, SMALL, exploration, point
+from selenium import webdriver
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
+
+from gf128gen.explore.results import Failure
+
+OFFLINE = (
+    *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1",
+)
+MARKUP = (
+    "</script><script>window.ran=1</script><img src=x><b>bold</b> <a href='#'>&amp;</a> {{7*7}} %{x} <!--"
+)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    assert program and driver, "On Debian: sudo apt-get install chromium chromium-driver"
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    for flag in (*OFFLINE, "--window-size=1300,1100", *["--no-sandbox"] * (os.geteuid() == 0)):
+        options.add_argument(flag)
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    def open_page(result):
+        result.write(tmp_path / "written")
+        alone = shutil.move(tmp_path / "written" / "designs.html", tmp_path / "alone.html")
+        browser.get(alone.as_uri())
+        return browser
+
+    yield open_page
+    # The page's policy forbids every request, so an attempt at one would show here too.
+    assert [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"] == []
+
+
+def find(page, selector):
+    return page.find_elements(By.CSS_SELECTOR, selector)
+
+
+def wait_for(page, selector):
+    return WebDriverWait(page, 20, 0.05).until(lambda _: find(page, selector))
+
+
+def texts(page, selector):
+    return [element.text for element in find(page, selector)]
+
+
+def hover(page, marker):
+    """The label's text without its spaces, which wrapping turns into line breaks."""
+
+    def label(_):
+        webdriver.ActionChains(page, duration=0).move_to_element(marker).move_by_offset(1, 0).perform()
+        return page.execute_script("return document.querySelector('.hovertext')?.textContent")
+
+    webdriver.ActionChains(page, duration=0).move_to_element(find(page, "h1")[0]).perform()
+    WebDriverWait(page, 20, 0.05).until_not(lambda _: find(page, ".hovertext"))
+    return WebDriverWait(page, 20, 0.05).until(label).replace(" ", "")
+
+
+def test_each_point_shows_its_command_on_hover_in_both_panels(visit):
+    page = visit(exploration())
+    markers = wait_for(page, ".scatterlayer .point")
+    for marker, design in zip(markers, [BEATEN, SMALL, FAST, PAPER] * 2, strict=True):
+        label = hover(page, marker)
+        assert label.endswith(design.command.replace(" ", ""))
+        assert label.startswith(f"{design.cycles_per_block:,}cyclesablock")
+
+
+def test_points_lie_by_their_costs_and_the_papers_stand_out(visit):
+    page = visit(exploration())
+    markers = wait_for(page, ".scatterlayer .point")
+    beaten, small, fast, paper = markers[:4]
+    assert small.rect["x"] < beaten.rect["x"] < paper.rect["x"] < fast.rect["x"]
+    assert paper.rect["y"] < beaten.rect["y"] < small.rect["y"] < fast.rect["y"]
+    assert len({marker.value_of_css_property("fill") for marker in markers}) == 3
+    assert texts(page, ".scatterlayer .textpoint") == ["sovyn-ct"] * 2
+    assert texts(page, "#papers summary") == ["sovyn-ct"]
+    assert texts(page, "#front summary") == [FAST.name, SMALL.name]
+    assert texts(page, "#failures td") == [*vars(exploration().failures[0]).values()]
+
+
+def test_a_click_pins_the_command_and_the_profile(visit):
+    page = visit(exploration())
+    hover(page, wait_for(page, ".scatterlayer .point")[2])
+    webdriver.ActionChains(page).click().perform()
+    wait_for(page, "#profile tr")
+    assert texts(page, "#chosen .command") == [FAST.command]
+    assert texts(page, "#profile tr") == ["loads 300", "leaves 800"]
+
+
+def test_a_users_text_stays_text(visit):
+    design = point(MARKUP, command=MARKUP, paper=True, proof=MARKUP, profile={MARKUP: 5})
+    page = visit(exploration([design], mcu=MARKUP, command=MARKUP, failures=(Failure(MARKUP, MARKUP),)))
+    assert hover(page, wait_for(page, ".scatterlayer .point")[0]).endswith(MARKUP.replace(" ", ""))
+    webdriver.ActionChains(page).click().perform()
+    wait_for(page, "#profile tr")
+    for selector in ("h1", "#chosen .command", "#profile td", "#front summary", "#failures .reason"):
+        assert texts(page, selector)[0].endswith(MARKUP)
+    assert page.execute_script("return window.ran") is None
+    assert find(page, "img, b, .textpoint a, .hovertext a, table a") == []
+
+
+def test_a_search_where_everything_failed_still_explains_itself(visit):
+    page = visit(exploration([], failures=(Failure("leaf\udcff.py", "no such leaf"),)))
+    assert "0 built" in texts(page, "#summary")[0]
+    assert texts(page, "#failures td") == ["leaf\\udcff.py", "no such leaf"]
