@@ -18,6 +18,8 @@ from gf128gen.errors import Gf128Error
 
 COMMANDS = (
     "test",
+    "verify",
+    "compare",
     "list",
 )
 

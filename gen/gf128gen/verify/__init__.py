@@ -3,9 +3,21 @@
 docs/verifying.md shows its use, and proofs/README.md what a proof covers and trusts.
 """
 
+from gf128gen.verify.equivalence import Comparison, compare
 from gf128gen.verify.image import Image
 from gf128gen.verify.proof import Claim, Counterexample, Proof
-from gf128gen.verify.prover import prove, prove_kernel
-from gf128gen.verify.routine import Routine, Signature
+from gf128gen.verify.prover import prove_kernel
+from gf128gen.verify.routine import Routine
+from gf128gen.verify.subject import Subject
 
-__all__ = ["Claim", "Counterexample", "Image", "Proof", "Routine", "Signature", "prove", "prove_kernel"]
+__all__ = [
+    "Claim",
+    "Comparison",
+    "Counterexample",
+    "Image",
+    "Proof",
+    "Routine",
+    "Subject",
+    "compare",
+    "prove_kernel",
+]

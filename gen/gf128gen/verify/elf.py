@@ -80,6 +80,9 @@ class Elf:
     def defined(self) -> set[str]:
         return {symbol.name for symbol in self._symbols if symbol["st_shndx"] != "SHN_UNDEF"}
 
+    def size_of(self, name: str) -> int:
+        return next(int(symbol["st_size"]) for symbol in self._symbols if symbol.name == name)
+
     def image(self, missing: list[str]) -> Image:
         """`missing` names the symbols that are only stand-ins."""
         flash: dict[int, Segment] = {}

@@ -11,13 +11,13 @@ from gf128gen.target import Target
 from gf128gen.verify.elf import Elf
 from gf128gen.verify.image import Image
 
-DEFAULT_FLAGS = ("-O2",)
 SOURCE_SUFFIXES = (".c", ".S", ".s")
 _DEBUGGING = ("-gdwarf-2",)
 """For source lines, in the one version that all the toolchains write. It changes no code."""
+_KEY_PROBE = "char key_bytes[sizeof(gf128_key)] = {0}, key_alignment[__alignof__(gf128_key)] = {0};\n"
 
 
-def load_image(files: Sequence[Path], target: Target, flags: Sequence[str] = DEFAULT_FLAGS) -> Image:
+def load_image(files: Sequence[Path], target: Target, flags: Sequence[str] = ()) -> Image:
     """Takes one linked ELF file, or any sources and object files. `flags` are the compiler's."""
     with tempfile.TemporaryDirectory(prefix="gf128gen-") as folder:
         work, objects = Path(folder), []
@@ -34,6 +34,18 @@ def load_image(files: Sequence[Path], target: Target, flags: Sequence[str] = DEF
                 return elf.image(elf.undefined)
             objects.append(built)
         return _link(objects, target, work, ", ".join(map(str, files)))
+
+
+def key_layout(header: Path, target: Target, flags: Sequence[str] = ()) -> tuple[int, int]:
+    """The size and the alignment of the `gf128_key` that a header declares."""
+    with tempfile.TemporaryDirectory(prefix="gf128gen-") as folder:
+        source = Path(folder) / "probe.c"
+        source.write_text(_KEY_PROBE)
+        flags = [*flags, "-include", str(header.absolute())]
+        probe = Elf(
+            toolchain.compile_file(target, source, source.with_suffix(".o"), flags), target, str(header)
+        )
+        return probe.size_of("key_bytes"), probe.size_of("key_alignment")
 
 
 def _link(objects: list[Path], target: Target, work: Path, name: str) -> Image:

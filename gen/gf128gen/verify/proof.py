@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
 from gf128gen.target import Leakage
@@ -90,6 +91,19 @@ class Proof:
     def proved(self) -> bool:
         return self.verdict == "proved"
 
+    @property
+    def stack_bytes(self) -> int | None:
+        """Of the deepest function, return address included. None unless the memory claim is proved."""
+        if self.claims["memory"].verdict != "proved":
+            return None
+        return max(costs.stack_bytes for costs in self.functions.values())
+
+    def write_lemmas(self, folder: Path) -> None:
+        """One SMT-LIB file each, which any solver should find unsatisfiable."""
+        folder.mkdir(parents=True, exist_ok=True)
+        for lemma in self.lemmas:
+            (folder / lemma.file_name).write_text(lemma.text, encoding="utf-8")
+
     def to_json(self) -> dict[str, Any]:
         """A table for `json.dumps`. A proved kernel always gives the same one."""
         return {
@@ -98,6 +112,7 @@ class Proof:
             "leakage": self.leakage,
             "secret_addresses": self.secret_addresses,
             "secret_branches": self.secret_branches,
+            "stack_bytes": self.stack_bytes,
             "claims": {name: json_table(claim) for name, claim in self.claims.items()},
             "functions": {name: json_table(costs) for name, costs in self.functions.items()},
             "lemmas": dict(sorted(Counter(lemma.kind for lemma in self.lemmas).items())),
@@ -125,10 +140,10 @@ def json_table(record: Any) -> dict[str, Any]:
     return asdict(record, dict_factory=without_absent)
 
 
-def describe(example: Counterexample) -> list[str]:
+def describe(example: Counterexample, outputs: tuple[str, str] = ("got", "wanted")) -> list[str]:
     rows = [(role, _shortened(value)) for role, value in example.inputs.items()]
     rows += [(f"other {role}", _shortened(value)) for role, value in (example.other_inputs or {}).items()]
-    rows += [(label, value) for label, value in (("got", example.got), ("wanted", example.wanted)) if value]
+    rows += [row for row in zip(outputs, (example.got or "", example.wanted or ""), strict=True) if row[1]]
     if example.addresses:
         rows.append(("addresses", ", ".join(f"{role} {at:#x}" for role, at in example.addresses.items())))
     return [f"{label:<11} {value}" for label, value in rows]

@@ -50,7 +50,7 @@ def prove(
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Proof:
     """Proves any multiplies and GHASH updates."""
-    _check_request(image, leakage, routines, timeout)
+    check_request(image, leakage, routines, timeout)
     program = Program(image, target)
     start, seconds = time.monotonic(), inf if timeout is None else timeout
     attempts = [Attempt(program, routine, leakage, AllInputs(program, routine)) for routine in routines]
@@ -82,9 +82,7 @@ def prove(
     )
 
 
-def _check_request(
-    image: Image, leakage: Leakage, routines: Sequence[Routine], timeout: float | None
-) -> None:
+def check_request(image: Image, leakage: Leakage, routines: Sequence[Routine], timeout: float | None) -> None:
     if leakage not in LEAKAGE_CLASSES:
         raise Gf128Error(
             f"unknown leakage class {quoted(leakage)}. The classes are {', '.join(LEAKAGE_CLASSES)}."
@@ -140,7 +138,8 @@ def _computes(routine: Routine) -> str:
     names = " then ".join(signature.name for signature in routine.signatures)
     if routine.absorbs:
         return f"{names} equals GHASH for every key, state and {'message' if routine.has_length else 'block'}"
-    return f"{names} equals NIST's multiply for all inputs{', overlapping or not' if routine.overlapping else ''}"
+    overlap = ", overlapping or not" if routine.overlapping else ""
+    return f"{names} equals NIST's multiply for all inputs{overlap}"
 
 
 def _costs(findings: Findings) -> FunctionCosts:

@@ -19,6 +19,7 @@ ROLES = {
     "bytes": "the length of the data in bytes, a multiple of 16",
     "_": "an argument that is not used",
 }
+MULTIPLY = "gf128_mul(out, a, b)"
 LARGEST_KEY = 16384
 _ALIGNMENTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
 
@@ -64,6 +65,19 @@ class Routine:
     key_alignment: int = 1
     may_overlap: bool = True
     """Whether `out` may overlap the inputs."""
+
+    @staticmethod
+    def parse(
+        function: str,
+        setkey: str | None = None,
+        *,
+        key_bytes: int = 0,
+        key_alignment: int = 1,
+        may_overlap: bool = True,
+    ) -> Routine:
+        """From signatures such as `gf128_mul(out, a, b)`."""
+        prepare = Signature.parse(setkey) if setkey else None
+        return Routine(Signature.parse(function), prepare, key_bytes, key_alignment, may_overlap)
 
     def __post_init__(self) -> None:
         self._check_roles()
@@ -113,8 +127,8 @@ class Routine:
 
 def kernel_routines(key_bytes: int, key_alignment: int) -> list[Routine]:
     """The API of a generated kernel."""
-    ghash = Signature("gf128_ghash", ("y", "key", "data", "blocks"))
+    ghash, setkey = "gf128_ghash(y, key, data, blocks)", "gf128_setkey(key, h)"
     return [
-        Routine(Signature("gf128_mul", ("out", "a", "b"))),
-        Routine(ghash, Signature("gf128_setkey", ("key", "h")), key_bytes, key_alignment),
+        Routine.parse(MULTIPLY),
+        Routine.parse(ghash, setkey, key_bytes=key_bytes, key_alignment=key_alignment),
     ]

@@ -60,7 +60,7 @@ def is_zero(word: Word) -> Bit:
     if isinstance(word, int):
         return int(word == 0)
     if isinstance(word, tuple):
-        distinct = dict.fromkeys(one for one in word if one != 0)
+        distinct: dict[Bit, None] = dict.fromkeys(one for one in word if one != 0)
         if 1 in distinct:
             return 0
         if len(distinct) == 1:

@@ -1,5 +1,6 @@
 """Z3, asked in SMT-LIB text so that any other solver can be asked the very same questions."""
 
+import hashlib
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,10 @@ class Lemma:
 
     kind: LemmaKind
     text: str
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.kind}-{hashlib.sha256(self.text.encode()).hexdigest()[:12]}.smt2"
 
 
 @dataclass

@@ -32,8 +32,8 @@ class Replay:
     @property
     def output(self) -> bytes | None:
         """None if the routine did not return."""
-        output = self.attempt.output
-        return None if output is None else bytes(byte for byte in output if isinstance(byte, int))
+        outputs = self.attempt.outputs
+        return bytes(byte for byte in outputs[0] if isinstance(byte, int)) if outputs else None
 
     @property
     def example(self) -> Counterexample:

@@ -7,7 +7,7 @@ from gf128gen.errors import Gf128Error
 from gf128gen.field import BLOCK_BYTES
 from gf128gen.target import Leakage
 from gf128gen.verify.algebra import words
-from gf128gen.verify.algebra.bits import SECRET, taint_of
+from gf128gen.verify.algebra.bits import PUBLIC, SECRET, Bit, taint_of
 from gf128gen.verify.algebra.facts import Facts
 from gf128gen.verify.algebra.normal import normalise
 from gf128gen.verify.algebra.solver import OutOfTimeError
@@ -39,7 +39,8 @@ class Attempt:
     trace: list[Observation] | None = None
     """Give a list to have a replay's observations."""
     findings: dict[str, Findings] = field(default_factory=dict)
-    output: list[Word] | None = None
+    outputs: list[list[Word]] = field(default_factory=list)
+    """One for each path that returns."""
     cycles: int = 0
 
     def run(self) -> None:
@@ -49,7 +50,7 @@ class Attempt:
             keys.append([])
         else:
             for path, buffers in self._call(self.routine.setkey, []):
-                key = [path.memory.cells.get(buffers["key"].origin + at) for at in buffers["key"].span]
+                key = _key_in(path, buffers["key"])
                 keys += [key] * (key not in keys)
         for key in keys:
             if self.stuck is None:
@@ -160,29 +161,37 @@ class Attempt:
         return words.wrap(lengths[role] if role in lengths else buffers[role].base, bits)
 
     def _check_result(self, path: Path, output: Region) -> None:
-        self.output = [path.memory.byte(output.origin + at) for at in output.span]
+        self.outputs.append([path.memory.byte(output.origin + at) for at in output.span])
         left = self.inputs.blocks - path.memory.blocks_done
         for beyond, wanted in self.inputs.results().items():
             if path.facts.force_zero(left - beyond):
                 if path.memory.blocks_done + beyond == Sum.of(1):
                     path.call.findings.call_cycles.add(path.cpu.cycles)
-                _compare(path, self.output, wanted)
+                if (difference := first_difference(self.outputs[-1], wanted)) != 0:
+                    path.doubt("result", WRONG_RESULT, difference)
                 return
         if not path.facts.imply(left * -1):
             path.facts = path.facts.plus(left - 1)
         path.doubt("result", "it may return without having done each block once")
 
 
+def _key_in(path: Path, region: Region) -> Key:
+    """A byte that comes from a pointer counts as unknown, since the key may move before it is used."""
+    key = (path.memory.cells.get(region.origin + at) for at in region.span)
+    return [None if byte is None or words.taint_of_word(byte) & PUBLIC else byte for byte in key]
+
+
 def _give_up(call: Call, message: str, claim: ClaimName | None = None) -> None:
     call.findings.stuck = Doubt(claim, message, call.function, call.last_address, facts=call.last_facts)
 
 
-def _compare(path: Path, output: Sequence[Word], wanted: Sequence[Word]) -> None:
+def first_difference(output: Sequence[Word], wanted: Sequence[Word]) -> Bit:
+    """The XOR of the first two bits that may differ. It is 0 only if the blocks are always equal."""
     for got, right in zip(output, wanted, strict=True):
-        for difference in words.bits_of(words.xor(got, right), 8):
-            if (difference := normalise(difference)) != 0:
-                path.doubt("result", WRONG_RESULT, difference)
-                return
+        for difference in map(normalise, words.bits_of(words.xor(got, right), 8)):
+            if difference != 0:
+                return difference
+    return 0
 
 
 def _check_convention(path: Path, entered: Cpu) -> None:

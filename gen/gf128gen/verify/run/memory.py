@@ -40,7 +40,7 @@ class Place(NamedTuple):
 
     region: Region
     offsets: Sequence[int]
-    index: Sequence[Bit] = ()
+    selectors: Sequence[Bit] = ()
 
 
 class Memory:
@@ -127,7 +127,7 @@ class Memory:
         return self._tables[name][1]
 
     def write(self, place: Place, size: int, value: Word) -> None:
-        if place.index:
+        if place.selectors:
             raise StuckError("the prover cannot follow a write to a secret address")
         cell = place.region.origin + place.offsets[0]
         if size == 1:

@@ -211,9 +211,9 @@ class Path:
         is_cached = place.region.medium not in self.call.program.target.core.uncached
         channel: Channel = "cached address" if is_cached else "address"
         self._observe(channel, place.region.origin + place.offsets[0])
-        if place.index or (is_cached and self.nesting):
-            self.leak(channel, place.index[0] if place.index else None)
-        if place.index and self.call.leakage == "timing" and len({at % size for at in place.offsets}) > 1:
+        if place.selectors or (is_cached and self.nesting):
+            self.leak(channel, place.selectors[0] if place.selectors else None)
+        if place.selectors and self.call.leakage == "timing" and len({at % size for at in place.offsets}) > 1:
             self.doubt("leakage", "the alignment of an access depends on a secret", at=self.address)
 
     def move_stack(self, top: Word) -> None:

@@ -1,0 +1,68 @@
+"""What a proof is about: machine code, its chip, and what it is meant to do."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gf128gen import toolchain
+from gf128gen.errors import Gf128Error
+from gf128gen.report import HEADER_FILE, SOURCE_FILES, read_report
+from gf128gen.target import Leakage, Target
+from gf128gen.verify.image import Image
+from gf128gen.verify.proof import Proof
+from gf128gen.verify.prover import DEFAULT_TIMEOUT, prove
+from gf128gen.verify.routine import Routine, kernel_routines
+
+DEFAULT_FLAGS = ("-O2",)
+
+
+@dataclass(frozen=True)
+class Subject:
+    image: Image
+    target: Target
+    leakage: Leakage
+    routines: Sequence[Routine]
+    compiler: str | None = None
+    """For C, the compiler's version and its command: a proof holds for that object code alone."""
+
+    @staticmethod
+    def from_folder(
+        folder: Path | str, *, leakage: Leakage | None = None, flags: Sequence[str] = DEFAULT_FLAGS
+    ) -> Subject:
+        """A generated folder, built from its files as they stand. The class defaults to the report's."""
+        from gf128gen.verify.loading import key_layout
+
+        report = read_report(folder)
+        header, source = Path(folder) / HEADER_FILE, Path(folder) / SOURCE_FILES[report.lang]
+        for path in (header, source):
+            if not path.is_file():
+                raise Gf128Error(f"{path} is missing. Run `gf128gen generate` again.")
+        routines = kernel_routines(*key_layout(header, report.target, flags))
+        return Subject.from_files(
+            [source], report.target, routines, leakage=leakage or report.leakage, flags=flags
+        )
+
+    @staticmethod
+    def from_files(
+        files: Sequence[Path | str],
+        target: Target,
+        routines: Sequence[Routine],
+        *,
+        leakage: Leakage = "strict",
+        flags: Sequence[str] = DEFAULT_FLAGS,
+    ) -> Subject:
+        """One linked ELF file, or any .c, .S and object files. `flags` are the compiler's."""
+        from gf128gen.verify.loading import load_image
+
+        paths = [Path(file) for file in files]
+        image, compiler = load_image(paths, target, flags), None
+        if any(path.suffix == ".c" for path in paths):
+            command = shlex.join([*toolchain.compiler_command(target), *flags])
+            compiler = f"{toolchain.compiler_version(target)}: {command}"
+        return Subject(image, target, leakage, routines, compiler)
+
+    def prove(self, timeout: float | None = DEFAULT_TIMEOUT) -> Proof:
+        return prove(self.image, self.target, self.leakage, self.routines, timeout=timeout)
