@@ -71,6 +71,10 @@ def test_an_installed_package_works_without_its_checkout(tmp_path, checkout, pac
     assert "atmega328p" in run(program, "list", "mcus", cwd=tmp_path).stdout
     folder = plain_folder(tmp_path / "kernel", "msp430g2553")
     assert json.loads(run(program, "test", folder, "--json", cwd=tmp_path).stdout)["passed"]
+    explore = "import explore_fixtures; explore_fixtures.exploration().write('explored')"
+    shutil.copy(ROOT / "tests" / "explore_fixtures.py", tmp_path)
+    run(python, "-c", explore, cwd=tmp_path)
+    assert "sovyn-ct" in (tmp_path / "explored" / "designs.html").read_text(encoding="utf-8")
 
 
 def test_the_launcher_sets_itself_up_once_and_again_when_the_project_changes(tmp_path, checkout):

@@ -17,7 +17,8 @@ class DesignError(Gf128Error):
 
 def quoted(text: str) -> str:
     """A user's text for a message: in quotes, on one line, and cut short if it is long."""
-    return json.dumps(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
+    shown = text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
+    return json.dumps(shown, ensure_ascii=not shown.isprintable())
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

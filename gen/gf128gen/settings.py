@@ -48,7 +48,7 @@ class Settings:
         word = value.strip().lower()
         if not _WORD.fullmatch(word):
             way_out = "Write" if key in self.values else f'Add a line {key} = "..." with'
-            rule = "up to 40 letters, digits, dots, hyphens or underscores"
+            rule = "up to 40 ASCII letters, digits, dots, hyphens or underscores"
             raise self.error(key, f"{key} cannot be {quoted(value)}. {way_out} {rule}.")
         return word
 

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 from sim_fixtures import CHIPS, at_start, plain_folder
@@ -95,6 +97,18 @@ def test_a_missing_tool_gets_the_command_that_installs_it(
     monkeypatch.setenv("PATH", str(tmp_path))
     assert main(["test", str(plain_folder(tmp_path / "kernel", CHIPS[isa]))]) == 2
     assert package in capsys.readouterr().err.partition("sudo apt-get install")[2]
+
+
+def test_a_missing_simavr_gets_the_command_that_installs_it(tmp_path, monkeypatch):
+    compiler = tmp_path / "cc"
+    compiler.write_text("#!/bin/sh\necho simavr/sim_avr.h: No such file >&2\nexit 1\n")
+    compiler.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    # In a new process, since this one may have built its runner already.
+    command = [sys.executable, "-m", "gf128gen", "test", plain_folder(tmp_path / "kernel", CHIPS["avr"])]
+    finished = subprocess.run(command, capture_output=True, text=True)
+    assert finished.returncode == 2
+    assert "libsimavr-dev" in finished.stderr.partition("sudo apt-get install")[2]
 
 
 def test_a_simulator_that_cannot_start_is_not_blamed_on_the_kernel(tmp_path, capsys, monkeypatch):

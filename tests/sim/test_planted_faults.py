@@ -3,7 +3,7 @@
 import pytest
 from sim_fixtures import CHIPS, at_end, at_start, plain_folder
 
-from gf128gen.sim import open_kernel
+from gf128gen.sim import open_kernel, run_cases
 from gf128gen.sim.suite import CHECKS, run_check
 
 
@@ -283,6 +283,13 @@ def test_broken_assembly_that(tmp_path, mcu, check, words, edits):
         assert result.status == "failed"
         assert words in result.detail
         assert kernel.mul(bytes(16), bytes(16)).output == bytes(16), "the simulator must recover"
+
+
+@pytest.mark.parametrize("mcu", CHIPS.values())
+def test_a_kernel_that_got_slower_than_its_report(tmp_path, mcu):
+    recorded = run_cases(plain_folder(tmp_path, mcu), []).costs.setkey_cycles
+    slower = plain_folder(tmp_path, mcu, [at_start("gf128_setkey", "nop;" * 16)], setkey_cycles=recorded)
+    assert_only_a_closer_look_fails(slower, "report", f"setkey_cycles is {recorded + 16}")
 
 
 def test_every_check_of_the_kernel_has_a_planted_fault():

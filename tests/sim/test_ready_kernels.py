@@ -3,11 +3,17 @@
 from pathlib import Path
 
 import pytest
+from sim_fixtures import CHIPS
 
+from gf128gen.report import read_report
 from gf128gen.sim import check_folder
 
 OUT = Path(__file__).parents[2] / "out"
 FOLDERS = sorted(report.parent for report in OUT.rglob("report.json"))
+
+
+def test_each_instruction_set_has_a_ready_kernel():
+    assert {read_report(folder).target.core.isa for folder in FOLDERS} == set(CHIPS)
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=[str(folder.relative_to(OUT)) for folder in FOLDERS])

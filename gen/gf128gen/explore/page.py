@@ -55,7 +55,10 @@ def _figure(exploration: Exploration) -> dict[str, Any]:
         for name, marker, members in groups:
             figure.add_scatter(
                 **_scatter(members, size, exploration.cycles_label, labelled=marker is _PAPER),
-                **{"name": name, "legendgroup": name, "showlegend": column == 1, "marker": marker},
+                name=name,
+                legendgroup=name,
+                showlegend=column == 1,
+                marker=marker,
                 row=1,
                 col=column,
             )
