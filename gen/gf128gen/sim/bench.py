@@ -70,11 +70,18 @@ def compile_harness(target: Target, folder: Path) -> Path:
 class Bench:
     """Links objects, the harness among them, and keeps a simulator running for them until it is closed."""
 
-    def __init__(self, target: Target, objects: Sequence[Path], output: Path, stack_room: int) -> None:
+    def __init__(
+        self,
+        target: Target,
+        objects: Sequence[Path],
+        output: Path,
+        stack_room: int,
+        link_options: Sequence[str] = (),
+    ) -> None:
         self._target, self._stack_room = target, stack_room
         self._start = simulator_for(target.core)
         self._convention = self._start.convention
-        self._firmware = read_elf(link(target, objects, output, self._start.link_options))
+        self._firmware = read_elf(link(target, objects, output, [*self._start.link_options, *link_options]))
         self._simulator: Simulator | None = None
 
     def close(self) -> None:

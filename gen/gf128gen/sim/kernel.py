@@ -18,10 +18,10 @@ from gf128gen.toolchain import compile_file
 
 FUNCTIONS = ("gf128_mul", "gf128_setkey", "gf128_ghash")
 DEFAULT_OPTIMIZATION = "-O2"
+BLOCKS_MEASURED = 8
 PLAIN, TRACED = Entry(), Entry(mode="traced")
 
 _STACK_ROOM = 2048
-_BLOCKS_MEASURED = 8
 
 
 @dataclass(frozen=True)
@@ -97,11 +97,11 @@ class Kernel:
         """Measured on first use. The stack is the deepest of all the traced calls until then."""
         random = Random(0)
         h, y = random.randbytes(BLOCK_BYTES), random.randbytes(BLOCK_BYTES)
-        data = random.randbytes((1 + _BLOCKS_MEASURED) * BLOCK_BYTES)
+        data = random.randbytes((1 + BLOCKS_MEASURED) * BLOCK_BYTES)
         mul, setkey = self.mul(y, h, TRACED), self.setkey(h, TRACED)
         one, many = (self.ghash(y, setkey.output, part, TRACED) for part in (data[:BLOCK_BYTES], data))
         return Costs(
-            cycles_per_block=round((many.cycles - one.cycles) / _BLOCKS_MEASURED),
+            cycles_per_block=round((many.cycles - one.cycles) / BLOCKS_MEASURED),
             one_block_call=one.cycles,
             mul_cycles=mul.cycles,
             setkey_cycles=setkey.cycles,

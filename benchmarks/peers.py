@@ -1,0 +1,88 @@
+"""Runs BearSSL, Mbed TLS and wolfSSL beside the kernels under out/, on the same simulators.
+
+It rewrites the tables of docs/benchmarks.md, and docs/peers.svg.
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+
+import peer_page
+import peer_plot
+from peer_libraries import LIBRARIES
+from peer_rows import Row, Workshop
+from peer_sources import Source, fetch
+
+from gf128gen.errors import Gf128Error
+from gf128gen.report import REPORT_FILE, read_report
+from gf128gen.sim import KernelError
+from gf128gen.target import Target, load_target
+from gf128gen.toolchain import compiler_version
+
+ROOT = Path(__file__).resolve().parents[1]
+CHIPS = ("atmega1284p", "msp430f1611", "stm32f103c8")
+
+
+def our_folders(kernels: Path, target: Target) -> list[Path]:
+    """Those that were generated for the chip, or for its bare core."""
+    folders = sorted(report.parent for report in kernels.rglob(REPORT_FILE))
+    found = [each for each in folders if read_report(each).target.name in (target.name, target.core.name)]
+    if not found:
+        print(f"warning: {kernels} holds no kernel for {target.name}.", file=sys.stderr)
+    return found
+
+
+def measure(target: Target, kernels: Path, sources: Mapping[str, Source]) -> Iterator[Row]:
+    with tempfile.TemporaryDirectory(prefix="gf128gen-peers-") as work:
+        workshop = Workshop(target, Path(work))
+        for folder in our_folders(kernels, target):
+            yield workshop.our_row(folder, str(folder.relative_to(kernels.parent)))
+        for library in LIBRARIES:
+            for method in library.methods:
+                if target.core.isa in method.isas:
+                    yield workshop.library_row(library, method, sources[library.name].folder)
+
+
+def run(kernels: Path, docs: Path) -> None:
+    if not find_spec("matplotlib"):
+        raise Gf128Error(f"matplotlib is missing. Run: {sys.executable} -m pip install -e '{ROOT}[bench]'")
+    page_file = docs / "benchmarks.md"
+    peer_page.with_tables(page_file.read_text(encoding="utf-8"), "")  # fails now, if it is going to
+    results: dict[Target, list[Row]] = {load_target(chip): [] for chip in CHIPS}
+    sources = {library.name: fetch(library.package, library.release) for library in LIBRARIES}
+    for target, rows in results.items():
+        for row in measure(target, kernels, sources):
+            rows.append(row)
+            _show(target, row)
+    versions = {name: f"Debian's {source.version}" for name, source in sources.items()}
+    versions |= {f"compiler for {target.name}": compiler_version(target) for target in results}
+    page = peer_page.with_tables(page_file.read_text(encoding="utf-8"), peer_page.tables(results, versions))
+    (docs / "peers.svg").write_text(peer_plot.plot(results), encoding="utf-8")
+    page_file.write_text(page, encoding="utf-8")
+
+
+def _show(target: Target, row: Row) -> None:
+    speed = f"{row.figures.cycles_per_block:,} {peer_page.cycles_label(target)}"
+    print(f"{target.name}: {row.library}, {row.method}: {speed}, with {row.settings}", flush=True)
+    for reason in row.rejected:
+        print(f"  rejected {reason.splitlines()[0]}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kernels", type=Path, default=ROOT / "out", help="where the generated folders lie")
+    parser.add_argument("--docs", type=Path, default=ROOT / "docs", help="the folder of benchmarks.md")
+    args = parser.parse_args()
+    try:
+        run(args.kernels, args.docs)
+    except (Gf128Error, KernelError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1 if isinstance(error, KernelError) else 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
