@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from gf128gen.errors import DesignError
 from gf128gen.ir.ops import ZERO, Body, Kind, Op, Space, Traits, Value, Vector, constant
+from gf128gen.ir.passes import possible_bits
 
 MAX_OPERATIONS = 40_000
 _SHIFTS = (Kind.SHIFT_LEFT, Kind.SHIFT_RIGHT)
@@ -58,8 +59,9 @@ class Builder:
             b = constant(b.constant & self.traits.ones)
             if a.constant is not None:
                 return constant(a.constant & (b.constant or 0))
-        if b is ZERO or b.constant == self.traits.ones:
-            return b if b is ZERO else a
+            possible = possible_bits(a, self.traits)
+            if possible & (b.constant or 0) in (0, possible):
+                return a if possible & (b.constant or 0) else ZERO
         return a if a is b else self._pure(Kind.AND, a, b)
 
     def shift_left(self, value: Value, bits: int) -> Value:
@@ -67,7 +69,9 @@ class Builder:
         if bits == 0 or abs(bits) >= self.limb_bits:
             return ZERO if bits else value
         if value.constant is not None:
-            return constant(value.constant << bits & self.traits.ones if bits > 0 else value.constant >> -bits)
+            return constant(
+                value.constant << bits & self.traits.ones if bits > 0 else value.constant >> -bits
+            )
         return self._pure(Kind.SHIFT_LEFT if bits > 0 else Kind.SHIFT_RIGHT, value, amount=abs(bits))
 
     def shift_right(self, value: Value, bits: int) -> Value:

@@ -29,7 +29,9 @@ def _drop_idle_variables(loop: Op, body: Body, wanted: set[Value]) -> None:
     keep = [
         i
         for i, variable in enumerate(body.parameters)
-        if variable in used or loop.outputs[i] in wanted or body.results.count(variable) != (body.results[i] is variable)
+        if variable in used
+        or loop.outputs[i] in wanted
+        or body.results.count(variable) != (body.results[i] is variable)
     ]
     ends = loop.inputs[len(loop.outputs) :]
     loop.inputs = (*(loop.inputs[i] for i in keep), *ends)
@@ -143,14 +145,22 @@ def demanded_bits(body: Body, traits: Traits) -> dict[Value, int]:
     return demanded
 
 
-def possible_bits(value: Value, traits: Traits, depth: int = 4) -> int:
-    """The bits that can be set in a value's register, whichever of them are demanded."""
+def possible_bits(value: Value, traits: Traits, *, in_register: bool = False, depth: int = 4) -> int:
+    """The bits that can be set in a value. In its register, a shift may also leave any that are not demanded."""
     op = value.op
     if op is None or depth == 0:
         return traits.ones if value.constant is None else value.constant
     if op.kind is Kind.LOAD:
         return (1 << 8 * op.size) - 1
-    if op.kind in (Kind.AND, Kind.XOR):
-        first, second = (possible_bits(operand, traits, depth - 1) for operand in op.inputs)
-        return first & second if op.kind is Kind.AND else first | second
+    operands = (
+        possible_bits(operand, traits, in_register=in_register, depth=depth - 1) for operand in op.inputs
+    )
+    if op.kind is Kind.AND:
+        return next(operands) & next(operands)
+    if op.kind is Kind.XOR:
+        return next(operands) | next(operands)
+    if op.kind is Kind.SHIFT_LEFT and not in_register:
+        return next(operands) << op.amount & traits.ones
+    if op.kind is Kind.SHIFT_RIGHT and not in_register:
+        return next(operands) >> op.amount
     return traits.ones

@@ -49,7 +49,9 @@ def shift_number(code: Builder, number: Vector, bits: int) -> list[Value]:
         neighbours = [ZERO, *number[:-1]] if bits > 0 else [*number[1:], ZERO]
         spill = bits - code.limb_bits if bits > 0 else bits + code.limb_bits
         return [
-            code.xor(code.shift_left(limb, bits), code.shift_left(neighbour, spill if bits else code.limb_bits))
+            code.xor(
+                code.shift_left(limb, bits), code.shift_left(neighbour, spill if bits else code.limb_bits)
+            )
             for limb, neighbour in zip(number, neighbours, strict=True)
         ]
     step = 1 if bits > 0 else -1

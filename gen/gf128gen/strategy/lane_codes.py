@@ -153,7 +153,9 @@ class Taps(LaneCode):
 
     def spread(self, code: Builder, group: Vector) -> Vector:
         with_sum = code.xor(group[0], code.shift_left(group[0], self._LANES))
-        return [self._taps(code, code.and_(code.shift_right(with_sum, by), self._NIBBLES), 1) for by in (4, 0)]
+        return [
+            self._taps(code, code.and_(code.shift_right(with_sum, by), self._NIBBLES), 1) for by in (4, 0)
+        ]
 
     def gather(self, code: Builder, products: Vector) -> Vector:
         first, second = (code.and_(self._taps(code, product, -1), self._NIBBLES) for product in products)

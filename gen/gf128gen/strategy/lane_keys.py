@@ -31,7 +31,12 @@ def solve(lanes: LaneCode, traits: Traits, size: int) -> LaneKeys:
     code, width = Builder(traits), traits.limb_bits
     group = lanes.layout(size).limbs[: lanes.group_limbs]
     stride = 8 * size // (len(lanes.layout(size).limbs) // lanes.group_limbs * lanes.digits)
-    bits = {8 * byte + 7 - bit: (i, shift + bit) for i, limb in enumerate(group) for byte, shift in limb for bit in range(8)}
+    bits = {
+        8 * byte + 7 - bit: (i, shift + bit)
+        for i, limb in enumerate(group)
+        for byte, shift in limb
+        for bit in range(8)
+    }
     places = [(v * lanes.digits, bit) for v in range(lanes.vectors) for bit in reversed(range(width))]
     outputs = lanes.vectors * lanes.digits + lanes.rest
 
@@ -43,7 +48,10 @@ def solve(lanes: LaneCode, traits: Traits, size: int) -> LaneKeys:
 
     spread = {power: lanes.spread(code, unit(len(group), *place)) for power, place in bits.items()}
     products = []
-    for given, taken in [*zip(places, places, strict=True), *[((-1, width - 1), (outputs - 1, lanes.digits - 1))] * lanes.rest]:
+    for given, taken in [
+        *zip(places, places, strict=True),
+        *[((-1, width - 1), (outputs - 1, lanes.digits - 1))] * lanes.rest,
+    ]:
         gathered = lanes.gather(code, unit(outputs, *taken))
         sources = [power for power in bits if is_set(spread[power], *given)]
         targets = [power for power, place in bits.items() if is_set(gathered, *place)]
@@ -55,14 +63,18 @@ def solve(lanes: LaneCode, traits: Traits, size: int) -> LaneKeys:
     chosen = list(_combinations(entries, products, diagonals))
     if len(chosen) < len(offsets) or len(entries) != (len(bits) // lanes.digits) ** 2:
         raise DesignError(f"the lanes of {lanes} cannot make every Toeplitz matrix: no key exists for them.")
-    sums = tuple(tuple(i for i, mask in enumerate(chosen) if mask >> lane & 1) for lane in range(len(products)))
+    sums = tuple(
+        tuple(i for i, mask in enumerate(chosen) if mask >> lane & 1) for lane in range(len(products))
+    )
     return LaneKeys(stride, tuple(offsets), sums)
 
 
 _Entries = set[tuple[int, int]]
 
 
-def _combinations(entries: list[tuple[int, int]], given: list[_Entries], wanted: list[_Entries]) -> Iterator[int]:
+def _combinations(
+    entries: list[tuple[int, int]], given: list[_Entries], wanted: list[_Entries]
+) -> Iterator[int]:
     """Gaussian elimination: for each wanted matrix that the given ones span, which of them add up to it."""
     position = {entry: i for i, entry in enumerate(entries)}
     basis: dict[int, tuple[int, int]] = {}
@@ -77,7 +89,9 @@ def _combinations(entries: list[tuple[int, int]], given: list[_Entries], wanted:
             yield used
 
 
-def lane_diagonals(code: Builder, lanes: LaneCode, keys: LaneKeys, key: Vector) -> tuple[list[Vector], Vector]:
+def lane_diagonals(
+    code: Builder, lanes: LaneCode, keys: LaneKeys, key: Vector
+) -> tuple[list[Vector], Vector]:
     """From a Toeplitz key, the diagonals of each vector of lanes, and the Toeplitz key of the rest.
 
     A lane's key is a sum of decimations of the whole key. Those sums are made with a lane to a limb,
@@ -86,10 +100,14 @@ def lane_diagonals(code: Builder, lanes: LaneCode, keys: LaneKeys, key: Vector) 
     width, stride = code.limb_bits, keys.stride
     digits = len(key) * width // 2 // stride
     limbs = -(-2 * digits // width)
-    phases = transposed(map_rows(code, lambda run: _deal_bits(code, run), pieces(key, stride), unroll=stride == 1))
+    phases = transposed(
+        map_rows(code, lambda run: _deal_bits(code, run), pieces(key, stride), unroll=stride == 1)
+    )
     if limbs > 2:
         phases = [in_frame(code, phase) for phase in phases]
-    windows = [_ORDER.window(code, phases[offset % stride], offset // stride, limbs) for offset in keys.offsets]
+    windows = [
+        _ORDER.window(code, phases[offset % stride], offset // stride, limbs) for offset in keys.offsets
+    ]
 
     def transpose(column: Vector) -> Vector:
         squares = pieces(linear_map(code, keys.sums[: lanes.vectors * width], column), width)

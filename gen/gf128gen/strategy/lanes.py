@@ -52,7 +52,9 @@ class Lanes(Strategy):
     def multiply_laid_out(self, stage: Stage, data: Vector, key: Key) -> Vector:
         """The product, with the data and the result in the code's own layout."""
         if stage.mode.form != "toeplitz" or not stage.mode.order.reflected:
-            raise DesignError("Lanes needs form=Toeplitz() and bit_order=Reflected(), and no Lanes around it.")
+            raise DesignError(
+                "Lanes needs form=Toeplitz() and bit_order=Reflected(), and no Lanes around it."
+            )
         if not key.stored:
             raise DesignError("Lanes needs its key ready: give the splits around it precompute_key=True.")
         code, lanes = stage.code, self.code
@@ -61,18 +63,26 @@ class Lanes(Strategy):
             groups = pieces(data, lanes.group_limbs)
             spread = map_rows(code, lambda group: lanes.spread(code, group), groups, unroll=self.unroll_code)
         digits = len(groups) * lanes.digits
-        vectors = [joined(row[v * lanes.digits :][: lanes.digits] for row in spread) for v in range(lanes.vectors)]
+        vectors = [
+            joined(row[v * lanes.digits :][: lanes.digits] for row in spread) for v in range(lanes.vectors)
+        ]
         if stage.preparing:
             diagonals, rest_key = lane_diagonals(stage.setup, lanes, keys, key.limbs)
         else:
-            diagonals, rest_key = [unknown(2 * digits - 1)] * lanes.vectors, unknown(-(-2 * digits // code.limb_bits))
+            diagonals, rest_key = (
+                [unknown(2 * digits - 1)] * lanes.vectors,
+                unknown(-(-2 * digits // code.limb_bits)),
+            )
 
         rest = self._multiply_rest(stage, [row[-1] for row in spread], stage.derived(key, rest_key))
         lanewise = replace(stage.mode, form="lanewise")
         products = stage.products(
             lanewise, self.inner, vectors, [Key.of(limbs) for limbs in diagonals], unroll=self.unroll_vectors
         )
-        columns: Sequence[Sequence[Vector]] = [*(pieces(product, lanes.digits) for product in products), *rest]
+        columns: Sequence[Sequence[Vector]] = [
+            *(pieces(product, lanes.digits) for product in products),
+            *rest,
+        ]
         with code.phase("gather"):
             rows = [joined(parts) for parts in zip(*columns, strict=True)]
             return joined(map_rows(code, lambda row: lanes.gather(code, row), rows, unroll=self.unroll_code))

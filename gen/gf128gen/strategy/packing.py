@@ -78,7 +78,10 @@ class Packed(Leaf):
         classes = [code.and_(part, self._mask(r, self.bits)) for part in whole for r in residues]
         if self.bits < code.limb_bits:
             for part in [limb, code.xor(limb, code.shift_left(limb, self.bits))][: 1 + self.karatsuba]:
-                classes += [code.and_(code.shift_right(part, self.bits + r), self._mask(0, self.bits)) for r in residues]
+                classes += [
+                    code.and_(code.shift_right(part, self.bits + r), self._mask(0, self.bits))
+                    for r in residues
+                ]
         return classes
 
     def _low_limb(self, code: Builder, a: Vector, b: Vector, lowered: tuple[bool, bool]) -> Value:
@@ -102,7 +105,9 @@ class Packed(Leaf):
                 raw[residue] = code.xor(raw[residue][0], low), code.xor(raw[residue][1], high)
         masks = [self._mask(residue, 2 * self.bits) for residue in range(self.spacing)]
         low = code.xor(*(code.and_(limbs[0], mask) for limbs, mask in zip(raw, masks, strict=True)))
-        high = code.xor(*(code.and_(limbs[1], mask >> self.bits) for limbs, mask in zip(raw, masks, strict=True)))
+        high = code.xor(
+            *(code.and_(limbs[1], mask >> self.bits) for limbs, mask in zip(raw, masks, strict=True))
+        )
         return low, high
 
 
@@ -113,7 +118,9 @@ def _overflowing_operands(bits: int, spacing: int) -> tuple[int, int] | None:
 
     count = -(-bits // spacing)
     a, b = z3.Bools([f"a{i}" for i in range(count)]), z3.Bools([f"b{i}" for i in range(count)])
-    columns = [[z3.And(a[i], b[k - i]) for i in range(count) if 0 <= k - i < count] for k in range(2 * count - 1)]
+    columns = [
+        [z3.And(a[i], b[k - i]) for i in range(count) if 0 <= k - i < count] for k in range(2 * count - 1)
+    ]
     solver = z3.Solver()
     solver.add(z3.Or([z3.AtLeast(*column, 1 << spacing) for column in columns]))
     verdict = solver.check()

@@ -47,7 +47,11 @@ class BytePlanes(Method):
         order, planes = design.bit_order, self.layout(design, code.traits)
         lifted = times_power_of_x(code, order, h, DEGREE - 8)
         basis = multiples(
-            code, order, lifted, range(8)[::-1], lambda limbs: order.layout(code.traits).convert(code, limbs, planes)
+            code,
+            order,
+            lifted,
+            range(8)[::-1],
+            lambda limbs: order.layout(code.traits).convert(code, limbs, planes),
         )
         size = 0
         for low in range(0, 8, self.window):
@@ -75,7 +79,9 @@ class BytePlanes(Method):
             for low in range(0, 8, self.window):
                 with code.phase("index"):
                     row = row_pointer(code, key, index, low, self.window)
-                total = add_row(code, total, 0, code.advance(row, low // self.window * (BLOCK_BYTES << self.window)))
+                total = add_row(
+                    code, total, 0, code.advance(row, low // self.window * (BLOCK_BYTES << self.window))
+                )
         return total
 
 

@@ -84,7 +84,9 @@ def step_by_x(code: Builder, order: BitOrder, element: Vector, *, up: bool) -> l
     """A field element times x, or over x."""
     number, mask = code.shift_out(order.number(element), left=up != order.reflected)
     correction = sum(1 << tap for tap in reduction_taps()) if up else inverse_of_x()
-    return add(code, order.number(number), [code.and_(mask, c) for c in order.limbs_of(code.traits, correction)])
+    return add(
+        code, order.number(number), [code.and_(mask, c) for c in order.limbs_of(code.traits, correction)]
+    )
 
 
 def repair(code: Builder, layout: Layout, element: Vector) -> list[Value]:

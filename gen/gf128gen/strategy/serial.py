@@ -31,11 +31,15 @@ class BitSerial(Method):
             with code.phase("reduce"):
                 total = step_by_x(code, order, variables[1:], up=True)
             rest, mask = code.shift_out(variables[:1], left=not order.reflected)
-            added = (code.xor(limb, code.and_(mask, code.load(key, i * size))) for i, limb in enumerate(total))
+            added = (
+                code.xor(limb, code.and_(mask, code.load(key, i * size))) for i, limb in enumerate(total)
+            )
             return [*rest, *added]
 
         def one_limb(limb: Vector, total: Vector) -> tuple[Vector, Vector]:
             return (), code.repeat(code.limb_bits, one_bit, [*limb, *total])[1:]
 
         with code.phase("multiply"):
-            return scan_rows(code, one_limb, [[limb] for limb in state[::-1]], [ZERO] * len(state), unroll=False)[1]
+            return scan_rows(
+                code, one_limb, [[limb] for limb in state[::-1]], [ZERO] * len(state), unroll=False
+            )[1]

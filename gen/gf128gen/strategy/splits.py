@@ -72,7 +72,9 @@ class Split(Strategy):
         with stage.code.phase("collect"):
             return joined(_combine(stage.code, _transpose(expand, count)[::-1], products))[: len(data)]
 
-    def _products(self, stage: Stage, data: Sequence[Vector], keys: Sequence[Key], apart: bool) -> list[Vector]:
+    def _products(
+        self, stage: Stage, data: Sequence[Vector], keys: Sequence[Key], apart: bool
+    ) -> list[Vector]:
         inner = replace(self, levels=self.levels - 1) if self.levels > 1 else self.inner  # type: ignore[call-arg]
         if apart or not self.unroll:
             return stage.products(stage.mode, inner, data, keys, unroll=self.unroll)
@@ -156,13 +158,20 @@ class Subroutine(Strategy):
         limbs = stage.passed(data, key)
 
         def run(builder: Builder, limbs: Vector, pointer: Vector) -> tuple[Vector, Vector]:
-            product, inner = shape.run(builder, pointer[0] if pointer else ZERO, limbs, preparing=stage.preparing)
+            product, inner = shape.run(
+                builder, pointer[0] if pointer else ZERO, limbs, preparing=stage.preparing
+            )
             return product, [inner.pointer] if pointer else []
 
         name = f"{'prepare' if stage.preparing else 'multiply'}_{len(data) * stage.code.limb_bits}"
         with stage.builder.phase("call"):
             product, pointer = call_shared(
-                stage.builder, name, (shape, stage.preparing), run, limbs, [stage.pointer] if key.stored else []
+                stage.builder,
+                name,
+                (shape, stage.preparing),
+                run,
+                limbs,
+                [stage.pointer] if key.stored else [],
             )
         if key.stored:
             stage.resume(pointer[0], shape.key_bytes(stage.builder.traits))

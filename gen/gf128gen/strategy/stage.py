@@ -94,7 +94,8 @@ class Stage:
 
     def key_sums(self, sums: Sums, keys: Sequence[Key]) -> list[Key]:
         columns = [
-            linear_map(self.holder(keys[0]), sums, column) for column in zip(*(k.limbs for k in keys), strict=True)
+            linear_map(self.holder(keys[0]), sums, column)
+            for column in zip(*(k.limbs for k in keys), strict=True)
         ]
         return [
             Key(
@@ -174,7 +175,9 @@ class Shape:
     key_limbs: int
     stored: bool = True
 
-    def run(self, builder: Builder, pointer: Value, limbs: Vector, *, preparing: bool) -> tuple[Vector, Stage]:
+    def run(
+        self, builder: Builder, pointer: Value, limbs: Vector, *, preparing: bool
+    ) -> tuple[Vector, Stage]:
         """`limbs` is what `Stage.passed` gives. A preparing run has no product."""
         stage = Stage(self.mode, builder, pointer, preparing=preparing)
         if preparing:

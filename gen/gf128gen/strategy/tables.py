@@ -51,9 +51,13 @@ class Table(Method):
         self.require_choice("teeth", (1, 2, 4, 8))
         self.require_choice("unroll", (False, True))
         if self.teeth > 1 and (self.window not in (2, 4, 8) or self.teeth > self.window):
-            raise DesignError(f"{self} needs a window of 2, 4 or 8 bits, with at least one bit for each tooth.")
+            raise DesignError(
+                f"{self} needs a window of 2, 4 or 8 bits, with at least one bit for each tooth."
+            )
         if not self.unroll and (self.teeth > 1 or self.window not in (2, 4)):
-            raise DesignError(f"{self} has rounds that differ. A loop needs one tooth and a window of 2 or 4.")
+            raise DesignError(
+                f"{self} has rounds that differ. A loop needs one tooth and a window of 2 or 4."
+            )
 
     def prepare(self, design: Design, code: Builder, key: Value, h: Vector) -> int:
         powers = self._plan(design.bit_order, code.traits)[0]
@@ -89,12 +93,20 @@ class Table(Method):
         def turn(variables: Vector) -> Vector:
             total, limbs = variables[:length], variables[length:]
             total = one_round(
-                total, self.window, rounds[0], lambda at: row_pointer(code, key, limbs[at.limb], at.low_bit, self.window)
+                total,
+                self.window,
+                rounds[0],
+                lambda at: row_pointer(code, key, limbs[at.limb], at.low_bit, self.window),
             )
             with code.phase("index"):
-                return [*padded(total, length), *(order.times_x(code, [limb], self.window)[0] for limb in limbs)]
+                return [
+                    *padded(total, length),
+                    *(order.times_x(code, [limb], self.window)[0] for limb in limbs),
+                ]
 
-        return design.reduce.finish(code, order, code.repeat(len(rounds), turn, [*[ZERO] * length, *indexes])[:length])
+        return design.reduce.finish(
+            code, order, code.repeat(len(rounds), turn, [*[ZERO] * length, *indexes])[:length]
+        )
 
     def _exchanges(self, order: BitOrder, traits: Traits) -> list[tuple[int, int, int]]:
         """The swaps of fields between limbs that bring the bits of each index together."""
@@ -113,12 +125,21 @@ class Table(Method):
     def _plan(self, order: BitOrder, traits: Traits) -> tuple[list[int], list[_Lookup]]:
         """The power of x for each bit of an index, and the lookups from the highest power down."""
         width = traits.limb_bits
-        powers = [[start + order.power(traits, bit) for bit in range(width)] for start in range(0, DEGREE, width)]
+        powers = [
+            [start + order.power(traits, bit) for bit in range(width)] for start in range(0, DEGREE, width)
+        ]
         for first, second, bits in self._exchanges(order, traits):
             for bit in range(width):
                 if not bit & bits:
-                    powers[first][bit + bits], powers[second][bit] = powers[second][bit], powers[first][bit + bits]
-        lows = range(width - self.window, -self.window, -self.window) if order.reflected else range(0, width, self.window)
+                    powers[first][bit + bits], powers[second][bit] = (
+                        powers[second][bit],
+                        powers[first][bit + bits],
+                    )
+        lows = (
+            range(width - self.window, -self.window, -self.window)
+            if order.reflected
+            else range(0, width, self.window)
+        )
         lookups = []
         for limb, limb_powers in enumerate(powers):
             for low in lows:

@@ -1,0 +1,111 @@
+"""gf128.S: the statements in paragraphs, each under its phases and its cycles."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from gf128gen.emit.templates import Banner, render
+from gf128gen.machine.assembler import Line, table_label
+from gf128gen.machine.backend import Backend
+from gf128gen.machine.compiler import Compiled
+
+_OWN_PARAGRAPH = 12
+"""A phase that runs this many lines has a paragraph to itself; interleaved ones share."""
+_LONGEST_MIXED = 32
+_APART = {
+    "enter": "Save registers and open the frame",
+    "wipe": "Wipe the frame",
+    "leave": "Close the frame and return",
+}
+
+
+def write_assembly(banner: Banner, compiled: Sequence[Compiled], backend: Backend) -> str:
+    functions = [
+        {
+            "name": each.function.name,
+            "arguments": _arguments(each, backend),
+            "costs": _costs(each, backend),
+            "lines": list(_text(each.function.lines)),
+        }
+        for each in compiled
+    ]
+    tables = {table_label(table): table.contents for each in compiled for table in each.function.tables}
+    return render("gf128.S", banner, functions=functions, tables=tables, backend=backend)
+
+
+def _arguments(compiled: Compiled, backend: Backend) -> str:
+    return "   ".join(
+        f"{parameter.space.name}: {':'.join(map(backend.register_name, registers[::-1]))}"
+        for parameter, registers in zip(compiled.body.parameters, backend.arguments, strict=False)
+        if parameter.space
+    )
+
+
+def _costs(compiled: Compiled, backend: Backend) -> str:
+    function, unit = (
+        compiled.function,
+        "modelled cycles" if backend.target.core.cycles_are_modelled else "cycles",
+    )
+    cycles = f"{function.cycles:,} {unit}"
+    if function.cycles_per_block:
+        cycles += f" for one block and {function.cycles_per_block:,} for each further one"
+    return f"{cycles}; {function.size:,} bytes of flash, {function.stack_bytes:,} of stack."
+
+
+def _text(lines: Sequence[Line]) -> Iterator[str]:
+    for number, paragraph in enumerate(_paragraphs(lines)):
+        if number:
+            yield ""
+        heading = _heading(paragraph)
+        for statement, _, _ in paragraph:
+            if statement.label:
+                yield f"{statement.label}:"
+                continue
+            if heading:
+                yield f"    /* {heading} */"
+                heading = ""
+            yield f"    {statement.mnemonic:<7} {statement.operands}".rstrip()
+
+
+def _paragraphs(lines: Sequence[Line]) -> Iterator[list[Line]]:
+    paragraph: list[Line] = []
+    for stretch in _between_labels(lines):
+        for phase, group in groupby(stretch, key=lambda line: line.phase):
+            run = list(group)
+            stands_alone = len(run) >= _OWN_PARAGRAPH or phase in _APART
+            if (stands_alone or len(paragraph) >= _LONGEST_MIXED) and _has_code(paragraph):
+                yield paragraph
+                paragraph = []
+            paragraph += run
+            if stands_alone:
+                yield paragraph
+                paragraph = []
+        if paragraph:
+            yield paragraph
+            paragraph = []
+
+
+def _between_labels(lines: Sequence[Line]) -> Iterator[list[Line]]:
+    """Cuts the code where a loop or a subroutine starts, and after the jump that closes a loop."""
+    stretch: list[Line] = []
+    closed = False
+    for line in lines:
+        if line.statement.label.startswith(".L") or (closed and line.statement.code):
+            yield stretch
+            stretch, closed = [], False
+        stretch.append(line)
+        closed |= line.phase == "loop" and ".L" in line.statement.operands
+    yield stretch
+
+
+def _has_code(paragraph: Sequence[Line]) -> bool:
+    return any(line.statement.code for line in paragraph)
+
+
+def _heading(paragraph: Sequence[Line]) -> str:
+    phases = [
+        phase for phase, _ in Counter(line.phase for line in paragraph if line.statement.code).most_common()
+    ]
+    title = _APART.get(phases[0], ", ".join(phases).capitalize()) if phases else ""
+    cycles = sum(line.statement.cycles for line in paragraph)
+    return f"{title}: {cycles:g} cycle{'s' * (cycles != 1)}."

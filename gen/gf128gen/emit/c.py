@@ -1,0 +1,184 @@
+"""gf128.c: the limb IR as C99. A variable is used again once its value is dead, to keep frames small."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from gf128gen.emit.c_expressions import expression, store
+from gf128gen.emit.templates import Banner, render
+from gf128gen.ir.ops import Body, Kind, Op, Space, Traits, Value, reads
+from gf128gen.ir.passes import tidy
+
+_POINTER_BYTES = 4
+_FRAME_OVERHEAD = 72
+"""Room for a return address, the saved registers and a compiler's own temporaries."""
+_LIMB, _POINTER, _CONST_POINTER, _COUNT = "limb ", "uint8_t *", "const uint8_t *", "size_t "
+
+
+def c_traits(traits: Traits) -> Traits:
+    """What is left of a core when a compiler stands between. It may multiply limbs in a library, and leak."""
+    multiplier = traits.multiplier if traits.limb_bits != 16 else "none"
+    return replace(traits, unaligned_limbs=True, reverses_bits=False, mask_bit=1, multiplier=multiplier)
+
+
+def write_c(banner: Banner, bodies: Sequence[Body], traits: Traits) -> str:
+    tables: dict[str, list[str]] = {}
+    functions = [_function(body, traits, tables) for body in bodies]
+    return render("gf128.c", banner, functions=functions, tables=tables, limb_bits=traits.limb_bits)
+
+
+@dataclass
+class _Routine:
+    name: str
+    parameters: list[str]
+    lines: list[str]
+    frame_bytes: int
+
+
+def _function(body: Body, traits: Traits, tables: dict[str, list[str]]) -> dict[str, object]:
+    tidy(body)
+    bodies = [*body.subroutines(), body]
+    offsets, size = {}, 0
+    spaces = (op.output.space for each in bodies for op in each.walk() if op.kind is Kind.ADDRESS)
+    for space in filter(None, dict.fromkeys(spaces)):
+        if space.contents:
+            rows = range(0, len(space.contents), traits.limb_bytes)
+            limbs = (int.from_bytes(space.contents[at : at + traits.limb_bytes], "little") for at in rows)
+            tables[f"gf128_{space.name}"] = [f"{limb:#06x}" for limb in limbs]
+        else:
+            offsets[space], size = size, size + space.frame_bytes
+    names = {each: f"{body.name}_{each.name}_{i}" for i, each in enumerate(bodies, 1)} | {
+        body: f"{body.name}_work"
+    }
+    routines = [_Writer(traits, offsets, names).routine(each, size) for each in bodies]
+    arguments = [parameter.space.name for parameter in body.parameters if parameter.space]
+    return {
+        "name": body.name,
+        "routines": routines,
+        "guard": body.guard and body.guard.space and body.guard.space.name,
+        "arguments": [
+            f"({_type_of(p)})key" if a == "key" else a
+            for p, a in zip(body.parameters, arguments, strict=True)
+        ],
+        "wiped_bytes": size + sum(routine.frame_bytes for routine in routines),
+    }
+
+
+def _type_of(value: Value) -> str:
+    if value.space is None:
+        return _LIMB
+    return _COUNT if value.space.name == "blocks" else _POINTER if value.space.writable else _CONST_POINTER
+
+
+class _Writer:
+    def __init__(self, traits: Traits, offsets: dict[Space, int], routines: dict[Body, str]) -> None:
+        self.traits, self.offsets, self.routines = traits, offsets, routines
+        self.names: dict[Value, str] = {}
+        self.types: dict[str, str] = {}
+        self.idle: list[str] = []
+        self.lines: list[str] = []
+        self.indent, self.phase = "    ", ""
+
+    def routine(self, body: Body, frame_bytes: int) -> _Routine:
+        for i, value in enumerate(body.parameters):
+            self.names[value] = value.space.name if body.public and value.space else f"in{i}"
+        parameters = [f"{_type_of(value)}{self.names[value]}" for value in body.parameters]
+        parameters += [f"{_type_of(value)}*out{i}" for i, value in enumerate(body.results)]
+        self._block(body, set(body.parameters))
+        for i, value in enumerate(body.results):
+            self._say(f"*out{i} = {self.name(value)};")
+        declarations = []
+        if not body.public:
+            parameters.append("limb *frame")
+            declarations.append("    (void)frame;")
+        elif frame_bytes:
+            declarations.append(f"    limb frame[{frame_bytes // self.traits.limb_bytes}];")
+        elif body.subroutines():
+            declarations.append("    limb *frame = NULL;")
+        for kind in dict.fromkeys(self.types.values()):
+            names = [name for name, own in self.types.items() if own == kind]
+            separator = ", *" if kind.endswith("*") else ", "
+            declarations[:0] = [
+                f"    {kind}{separator.join(names[i : i + 16])};" for i in range(0, len(names), 16)
+            ]
+        sizes = (self.traits.limb_bytes if kind == _LIMB else _POINTER_BYTES for kind in self.types.values())
+        return _Routine(
+            self.routines[body], parameters, [*declarations, *self.lines], _FRAME_OVERHEAD + 2 * sum(sizes)
+        )
+
+    def name(self, value: Value) -> str:
+        return self.names[value] if value.constant is None else f"{value.constant:#x}u"
+
+    def _say(self, line: str) -> None:
+        self.lines.append(self.indent + line)
+
+    def _variable(self, kind: str) -> str:
+        name = next((name for name in reversed(self.idle) if self.types[name] == kind), None)
+        if name:
+            self.idle.remove(name)
+            return name
+        name = f"{'v' if kind == _LIMB else 'n' if kind == _COUNT else 'p'}{len(self.types)}"
+        self.types[name] = kind
+        return name
+
+    def _define(self, values: Sequence[Value]) -> list[str]:
+        self.names |= {value: self._variable(_type_of(value)) for value in values}
+        return [self.names[value] for value in values]
+
+    def _block(self, body: Body, kept: set[Value]) -> None:
+        remaining = Counter(value for op in body.ops for value in reads(op))
+        remaining.update(body.results)
+        local = {value for op in body.ops for value in op.outputs} - kept
+        for op in body.ops:
+            if op.phase != self.phase and op.kind not in (Kind.LOAD, Kind.XOR, Kind.ADDRESS, Kind.ADVANCE):
+                self.phase = op.phase
+                self._say(f"/* {op.phase} */")
+            self._operation(op)
+            remaining.subtract(reads(op))
+            done = (value for value in (*reads(op), *op.outputs) if value in local and not remaining[value])
+            self.idle += [self.names[value] for value in dict.fromkeys(done)]
+
+    def _operation(self, op: Op) -> None:
+        if op.kind is Kind.LOOP and op.body:
+            self._loop(op, op.body)
+            return
+        inputs, outputs = [*map(self.name, op.inputs)], self._define(op.outputs)
+        if op.kind is Kind.STORE:
+            for line in store(op, inputs, self.traits):
+                self._say(line)
+        elif op.kind is Kind.CALL and op.body:
+            self._say(
+                f"{self.routines[op.body]}({', '.join([*inputs, *(f'&{o}' for o in outputs), 'frame'])});"
+            )
+        elif op.kind is Kind.ADDRESS and (space := op.output.space):
+            start = f"gf128_{space.name}" if space.contents else f"frame + {self.offsets[space]}"
+            self._say(f"{outputs[0]} = ({_type_of(op.output)}){start};")
+        else:
+            for i, output in enumerate(outputs):
+                self._say(f"{output} = {expression(op, i, inputs, self.traits)};")
+
+    def _loop(self, op: Op, body: Body) -> None:
+        variables = self._define(op.outputs)
+        self.names |= zip(body.parameters, variables, strict=True)
+        for variable, value in zip(variables, op.inputs, strict=False):
+            self._say(f"{variable} = {self.name(value)};")
+        counter = [] if op.end else [self._variable(_COUNT)]
+        self._say(
+            f"for ({counter[0]} = 0; {counter[0]} < {op.turns[0]}; {counter[0]}++) {{" if counter else "do {"
+        )
+        outer, self.indent = self.indent, self.indent + "    "
+        self._block(body, set())
+        # A variable that takes another's old value reads it from a copy.
+        copies = {
+            value: self._variable(_type_of(value)) for value in body.results if value in body.parameters
+        }
+        for value, copy in copies.items():
+            self._say(f"{copy} = {self.name(value)};")
+        for variable, value in zip(variables, body.results, strict=True):
+            self._say(f"{variable} = {copies.get(value) or self.name(value)};")
+        self.indent = outer
+        self._say(f"}} while ({variables[0]} != {self.name(op.end)});" if op.end else "}")
+        own = (self.names[value] for value in dict.fromkeys(body.results) if value.op in body.ops)
+        self.idle += [*counter, *copies.values(), *own]

@@ -1,0 +1,2 @@
+def replay_orders(nodes, isa):
+    return nodes

@@ -1,0 +1,11 @@
+"""One folder for each instruction set. A core's TOML file names its folder."""
+
+from importlib import import_module
+
+from gf128gen.machine.backend import Backend
+from gf128gen.target import Target
+
+
+def backend_for(target: Target) -> Backend:
+    backend: Backend = import_module(f"{__name__}.{target.core.isa}").BACKEND(target)
+    return backend

@@ -1,0 +1,194 @@
+"""The back end for 8-bit AVR cores, under avr-gcc's calling convention."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from gf128gen.ir.ops import Traits
+from gf128gen.isa.avr import opcodes as avr
+from gf128gen.isa.avr.encoding import PORT_NAMES, Encoder
+from gf128gen.isa.avr.lowering import AvrLowering
+from gf128gen.isa.avr.opcodes import UPPER, Condition, X, Y, Z
+from gf128gen.isa.avr.polishing import Slide, fuse_moves, slide_frame_pointer
+from gf128gen.machine.backend import Backend
+from gf128gen.machine.frame import Frame
+from gf128gen.machine.instruction import ANY, MOVE, Immediate, Placed, PlacedNode, Registers, mask_of, members
+from gf128gen.machine.statement import OutOfReachError, Statement, label, size_of
+
+_BRANCH_REACH, _RJMP_REACH = 128, 4096
+
+
+class Avr(Backend):
+    lowering = AvrLowering
+    registers = (*range(2, 16), *range(18, 26), 16, 17, 0, 1, X, X + 1, Z, Z + 1)
+    arguments = ((24, 25), (22, 23), (20, 21), (18, 19))
+    callee_saved = mask_of([*range(2, 18), Y, Y + 1])
+    pairs_moves = True
+    spill_cycles = (2, 2)
+    flash_start = 0
+    directives = PORT_NAMES
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits(8, call_limbs=8, multiplier="wide" if self._has("mul") else "none")
+
+    @cached_property
+    def encode(self) -> Encoder:
+        return Encoder(self.cycles)
+
+    @property
+    def call_cycles(self) -> int:
+        return self.cycles["call" if self._has("jmp") else "rcall"]
+
+    def _has(self, feature: str) -> bool:
+        return feature in self.target.core.features
+
+    def constant_registers(self, number: int) -> Registers:
+        return UPPER if number else ANY
+
+    def polish(self, nodes: list[PlacedNode]) -> list[PlacedNode]:
+        return fuse_moves(nodes) if self._has("movw") else nodes
+
+    def reach_frame(self, nodes: list[PlacedNode], frame: Frame) -> list[PlacedNode]:
+        return slide_frame_pointer(nodes, frame)
+
+    def write(self, run: Sequence[Placed], frame: Frame, flags: Sequence[bool]) -> list[list[Statement]]:
+        return [self._statements(step) for step in run]
+
+    def _statements(self, step: Placed) -> list[Statement]:
+        encode, opcode, registers, detail = self.encode, step.opcode, step.registers, step.detail
+        if opcode is MOVE:
+            if not isinstance(source := step.inputs[0], Immediate):
+                return [encode.plain("mov", *registers)]
+            return [
+                encode.immediate("ldi", registers[0], source.number)
+                if source.number
+                else encode.plain("clr", *registers)
+            ]
+        if opcode.loads or opcode.stores:
+            data = step.inputs[-1] if opcode.stores else step.outputs[-1]
+            assert isinstance(data, int)
+            return [encode.access(data, detail, stores=opcode.stores)]
+        if isinstance(detail, Condition):
+            return self._xor_if(registers, detail)
+        if isinstance(detail, Slide):
+            return self._slide(detail)
+        match opcode:
+            case avr.ANDI:
+                return [encode.immediate("andi", registers[0], detail)]
+            case avr.CARRY_MASK:
+                return [encode.plain("sbc", *registers, *registers)]
+            case avr.ROTATE_RIGHT:
+                return [
+                    encode.bit("bst", registers[0], 0),
+                    encode.plain("ror", *registers),
+                    encode.bit("bld", registers[0], 7),
+                ]
+            case avr.MUL:
+                return [encode.plain("mul", *registers[2:])]
+            case avr.MOVW:
+                return [encode.plain("movw", *registers[::2])]
+            case avr.ADD_TO_POINTER:
+                return encode.add_to_pair(registers[0], registers[1], detail)
+            case avr.ADDRESS_BY_Y:
+                low, high = registers
+                if low % 2 == 0 and high == low + 1 and self._has("movw"):
+                    return [encode.plain("movw", low, Y), *encode.add_to_pair(low, high, detail)]
+                return [
+                    encode.plain("mov", low, Y),
+                    encode.plain("mov", high, Y + 1),
+                    *encode.add_to_pair(low, high, detail),
+                ]
+        return [encode.plain(opcode.name, *registers)]
+
+    def _slide(self, slide: Slide) -> list[Statement]:
+        encode = self.encode
+        addition = encode.add_to_pair(Y, Y + 1, slide.distance)
+        if not slide.keeps_flags:
+            return addition
+        save = [replace(encode.plain("push", 0), pushes=1), encode.port("in", 0, "SREG")]
+        restore = [encode.port("out", 0, "SREG"), encode.plain("pop", 0)]
+        cover_the_secret = [encode.plain("push", Y), encode.plain("pop", Y)]
+        return [*save, *addition, *restore, *cover_the_secret]
+
+    def _xor_if(self, registers: Sequence[int], condition: Condition) -> list[Statement]:
+        encode, (*limbs, selector) = self.encode, registers
+        count = len(limbs) // 2
+        sums = [encode.plain("eor", *pair) for pair in zip(limbs[:count], limbs[count:], strict=True)]
+        if count == 1:
+            return [encode.bit("sbrc", selector, condition.bit), *sums]
+        test = encode.bit("sbrs", selector, condition.bit)
+        if not condition.balanced:
+            skip = encode.relative("rjmp", "1f", size_of(sums)).taking(1.5)
+            return [test, skip, *(eor.taking(0.5) for eor in sums), label("1")]
+        # Falling through to the first jump and taking it costs one cycle more than skipping it.
+        idle = [encode.relative("rjmp", ".+0", 0)] * ((count + 1) // 2) + [encode.plain("nop")] * (
+            (count + 1) % 2
+        )
+        work = [*sums, encode.relative("rjmp", "2f", size_of(idle))]
+        skip = encode.relative("rjmp", "1f", size_of(work)).taking(1)
+        return [test, skip, *work, label("1"), *(statement.taking(0) for statement in idle), label("2")]
+
+    def repeat(self, name: str, distance: int) -> tuple[list[Statement], int, int]:
+        encode, not_taken, taken = self.encode, self.cycles["branch"], self.cycles["branch_taken"]
+        if distance + 2 <= _BRANCH_REACH:
+            return [encode.relative("brne", name, -distance - 2)], taken, not_taken
+        if distance + 4 <= _RJMP_REACH or not self._has("jmp"):
+            jump = encode.relative("rjmp", name, -distance - 4)
+        else:
+            jump = encode.linked("jmp", name)
+        return (
+            [encode.relative("breq", "1f", len(jump.code)), jump, label("1")],
+            not_taken + int(jump.cycles),
+            taken,
+        )
+
+    def call(self, name: str, *, near: bool) -> Statement:
+        if not near and not self._has("jmp"):
+            raise OutOfReachError
+        return self.encode.linked("rcall" if near else "call", name)
+
+    def return_from_subroutine(self, last: Placed) -> Statement:
+        return self.encode.plain("ret")
+
+    def return_if_zero(self, argument: Sequence[int]) -> list[Statement]:
+        encode = self.encode
+        go_on = encode.relative("brne", "1f", 2).taking(self.cycles["branch_taken"])
+        test = [encode.plain("cp", argument[0], 1), encode.plain("cpc", argument[1], 1)]
+        return [*test, go_on, encode.plain("ret").taking(0), label("1")]
+
+    def _saved(self, written: Registers, frame: Frame) -> list[int]:
+        return members(written & self.callee_saved) + ([Y, Y + 1] if frame.size else [])
+
+    def _move_stack_pointer(self, distance: int) -> list[Statement]:
+        """The instruction after the one that enables interrupts still runs, so none sees half of SP."""
+        encode = self.encode
+        return [
+            *encode.add_to_pair(Y, Y + 1, distance),
+            encode.port("in", 0, "SREG"),
+            encode.plain("cli"),
+            encode.port("out", Y + 1, "SPH"),
+            encode.port("out", 0, "SREG"),
+            encode.port("out", Y, "SPL"),
+        ]
+
+    def enter(self, written: Registers, frame: Frame) -> tuple[list[Statement], int]:
+        encode, saved = self.encode, self._saved(written, frame)
+        statements = [encode.plain("push", register) for register in saved]
+        if frame.size:
+            statements += [encode.port("in", Y, "SPL"), encode.port("in", Y + 1, "SPH")]
+            statements += self._move_stack_pointer(-frame.size)
+        return statements, len(saved) + frame.size
+
+    def leave(self, written: Registers, frame: Frame) -> list[Statement]:
+        encode = self.encode
+        statements = self._move_stack_pointer(frame.size) if frame.size else []
+        statements += [encode.plain("clr", 1)] if written & 1 << 1 else []
+        return [
+            *statements,
+            *(encode.plain("pop", r) for r in self._saved(written, frame)[::-1]),
+            encode.plain("ret"),
+        ]
+
+
+BACKEND = Avr

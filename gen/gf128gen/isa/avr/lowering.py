@@ -1,0 +1,151 @@
+"""Limb IR to AVR instructions."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+from gf128gen.ir.ops import Kind, Op, Value
+from gf128gen.isa.avr import opcodes as avr
+from gf128gen.isa.avr.opcodes import MOST_DISPLACEMENT, Addressing, Condition, X, Z
+from gf128gen.machine.instruction import Cell, Virtual
+from gf128gen.machine.lowering import Chain, Cursor, Lowering, Pointer
+
+_MOST_SKIPS = 4
+"""Up to this many limbs, a skip over each beats a balanced branch over all."""
+
+
+class AvrLowering(Lowering):
+    pointer_width = 2
+    left, right = Chain(avr.LSL, avr.ROL), Chain(avr.LSR, avr.ROR)
+    carry_mask, count_down = avr.CARRY_MASK, avr.DEC
+    most_conditional = 8
+
+    @cached_property
+    def pointer_registers(self) -> dict[Op, int]:
+        loops = (op.body for op in self.body.walk() if op.kind is Kind.LOOP and op.body)
+        return {
+            op: r
+            for body in (self.body, *loops)
+            for op, r in self._choose_pointer_registers(body.ops).items()
+        }
+
+    def lower_xor(self, op: Op) -> Virtual:
+        if op.inputs[1].constant == 0xFF:
+            return self.compute(avr.COM, self.limb(op.inputs[0]))
+        return self.compute(avr.EOR, *map(self.limb, op.inputs))
+
+    def lower_and(self, op: Op) -> Virtual:
+        if op.inputs[1].constant is not None:
+            return self.compute(avr.ANDI, self.limb(op.inputs[0]), detail=op.inputs[1].constant)
+        return self.compute(avr.AND, *map(self.limb, op.inputs))
+
+    def lower_shift_left(self, op: Op) -> Virtual:
+        return self._shift(op, self.left, self.right, 0xFF << op.amount & 0xFF)
+
+    def lower_shift_right(self, op: Op) -> Virtual:
+        return self._shift(op, self.right, self.left, 0xFF >> op.amount)
+
+    def _shift(self, op: Op, forward: Chain, backward: Chain, kept: int) -> Virtual:
+        limb = self.limb(op.inputs[0])
+        if op.amount < 4:
+            return self.repeated(forward.first, limb, op.amount)
+        if op.amount == 7:
+            limb = self.compute(backward.further, self.compute(backward.first, limb))
+        else:
+            limb = self.repeated(forward.first, self.compute(avr.SWAP, limb), op.amount - 4)
+        return self.compute(avr.ANDI, limb, detail=kept) if self.demanded[op.output] & ~kept else limb
+
+    def lower_rotate_left(self, op: Op) -> Virtual:
+        limb, bits = self.limb(op.inputs[0]), op.amount
+        if 3 <= bits <= 6:
+            limb, bits = self.compute(avr.SWAP, limb), (bits - 4) % 8
+        if bits == 7:
+            return self.compute(avr.ROTATE_RIGHT, limb)
+        for _ in range(bits):
+            limb = self.compute(avr.ADC, self.compute(avr.LSL, limb), self.constant(0))
+        return limb
+
+    def lower_multiply_wide(self, op: Op) -> list[Virtual]:
+        first, *factors = map(self.limb, op.inputs)
+        return [half for factor in factors for half in self.emit(avr.MUL, first, factor)]
+
+    def lower_index(self, op: Op) -> Pointer:
+        offset = [*map(self.limb, op.inputs[1:]), self.constant(0)]
+        return self._add(offset[:2], self.pointer(op.inputs[0]))
+
+    def lower_skip_blocks(self, op: Op) -> Pointer:
+        low, high = self.pointer(op.inputs[1])
+        for _ in range(4):
+            low, high = self.compute(avr.LSL, low), self.compute(avr.ROL, high)
+        return self._add([low, high], self.pointer(op.inputs[0]))
+
+    def _add(self, first: Sequence[Virtual], second: Sequence[Virtual]) -> Pointer:
+        return self.compute(avr.ADD, first[0], second[0]), self.compute(avr.ADC, first[1], second[1])
+
+    def load(self, op: Op, cell: Cell | None) -> Virtual:
+        return self._access(op)[-1]
+
+    def store(self, op: Op, cell: Cell | None, limb: Virtual) -> None:
+        self._access(op, limb)
+
+    def _access(self, op: Op, *stored: Virtual) -> Sequence[Virtual]:
+        base, later, pointer = op.inputs[0], self.take_access(op), self.pointer_registers[op]
+        reach = MOST_DISPLACEMENT if pointer == Z else 0
+        distance = op.amount - self.cursors[base].offset
+        goes_down = bool(later) and later[0].amount < op.amount
+        if distance == -1 and (pointer == X or goes_down):
+            addressing = Addressing(pointer, step=-1)
+        else:
+            if not 0 <= distance <= reach:
+                nearby = [a.amount for a in later[:16] if op.amount - reach <= a.amount < op.amount]
+                self.move_cursor(base, min([op.amount, *nearby]))
+                distance = op.amount - self.cursors[base].offset
+            leaves_reach = any(a.kind is Kind.ADVANCE or a.amount > op.amount + reach for a in later)
+            steps = distance == 0 and leaves_reach and not any(a.amount <= op.amount for a in later[:16])
+            addressing = Addressing(pointer, distance, int(steps))
+        registers, offset = self.cursors[base]
+        opcode = avr.memory_access(pointer, steps=addressing.step != 0, stores=bool(stored))
+        outputs = self.emit(opcode, *registers, *stored, detail=addressing, space=base.space)
+        if addressing.step:
+            self.cursors[base] = Cursor(outputs[:2], offset + addressing.step)
+        return outputs
+
+    def _choose_pointer_registers(self, ops: Sequence[Op]) -> dict[Op, int]:
+        """Gives each pointer X or Z: X pays for every jump, and both for being taken in turns."""
+        positions: dict[Value, list[int]] = defaultdict(list)
+        for position, op in enumerate(ops):
+            if op.kind in (Kind.LOAD, Kind.STORE) and not self.cell(op.inputs[0], op.amount):
+                positions[op.inputs[0]].append(position)
+
+        def jumps(own: Sequence[int]) -> int:
+            return sum(second - first != 1 for first, second in pairwise([-1, *(ops[p].amount for p in own)]))
+
+        def turns(own: Sequence[int], others: Sequence[int]) -> int:
+            merged = sorted([*((p, True) for p in own), *((p, False) for p in others)])
+            return sum(a[1] != b[1] for a, b in pairwise(merged))
+
+        taken: dict[int, list[int]] = {Z: [], X: []}
+        for own in sorted(positions.values(), key=jumps, reverse=True):
+            costs = {Z: max(turns(own, taken[Z]) - 2, 0), X: max(turns(own, taken[X]) - 2, 0) + jumps(own)}
+            taken[min(costs, key=costs.__getitem__)] += own
+        return {ops[position]: pointer for pointer, own in taken.items() for position in own}
+
+    def address_of(self, cell: Cell) -> Pointer:
+        return self.emit(avr.FRAME_ADDRESS, detail=cell)
+
+    def add_to_pointer(self, pointer: Pointer, offset: int) -> Pointer:
+        return self.emit(avr.ADD_TO_POINTER, *pointer, detail=offset)
+
+    def compare(self, first: Pointer, second: Pointer) -> None:
+        self.emit(avr.CP, first[0], second[0])
+        self.emit(avr.CPC, first[1], second[1])
+
+    def xor_if(
+        self, op: Op, selector: Virtual, targets: Sequence[Virtual], addends: Sequence[Value]
+    ) -> Sequence[Virtual]:
+        condition, limbs = Condition(op.amount, op.balanced), [*map(self.limb, addends)]
+        if op.balanced and len(targets) <= _MOST_SKIPS:
+            pairs = zip(targets, limbs, strict=True)
+            return [self.compute(avr.xor_if(1), *pair, selector, detail=condition) for pair in pairs]
+        return self.emit(avr.xor_if(len(targets)), *targets, *limbs, selector, detail=condition)

@@ -1,0 +1,71 @@
+"""The AVR's registers, and its instructions as the allocator sees them."""
+
+from functools import cache
+from typing import NamedTuple
+
+from gf128gen.machine.instruction import ANY, Opcode, Registers, mask_of
+
+X, Y, Z = 26, 28, 30
+"""The low registers of the three pointers. Y is the frame pointer, and X takes no displacement."""
+UPPER: Registers = mask_of(range(16, 32))
+"""The registers that take an immediate operand."""
+MOST_DISPLACEMENT = 63
+
+
+def _binary(name: str, *, commutes: bool = True, glued: bool = False) -> Opcode:
+    return Opcode(name, (ANY,), (ANY, ANY), tied=1, commutes=commutes, glued=glued)
+
+
+def _unary(name: str, registers: Registers = ANY, *, glued: bool = False) -> Opcode:
+    return Opcode(name, (registers,), (registers,), tied=1, glued=glued)
+
+
+EOR, AND, ADD, ADC = _binary("eor"), _binary("and"), _binary("add"), _binary("adc", glued=True)
+ANDI = _unary("andi", UPPER)
+COM, SWAP, DEC = _unary("com"), _unary("swap"), _unary("dec")
+LSL, ROL, LSR, ROR = _unary("lsl"), _unary("rol", glued=True), _unary("lsr"), _unary("ror", glued=True)
+ROTATE_RIGHT = _unary("rotate_right")
+CARRY_MASK = Opcode("carry_mask", (ANY,), glued=True)
+CP, CPC = Opcode("cp", (), (ANY, ANY)), Opcode("cpc", (), (ANY, ANY), glued=True)
+MUL = Opcode("mul", (1 << 0, 1 << 1), (ANY, ANY))
+ADD_TO_POINTER = Opcode("add_to_pointer", (UPPER, UPPER), (UPPER, UPPER), tied=2)
+FRAME_ADDRESS = Opcode("frame_address", (UPPER, UPPER))
+
+# These come about after allocation.
+MOVW = Opcode("movw", (ANY, ANY), (ANY, ANY))
+SLIDE_FRAME_POINTER = Opcode("slide")
+LOAD_BY_Y, STORE_BY_Y = Opcode("load", (ANY,), loads=True), Opcode("store", (), (ANY,), stores=True)
+ADDRESS_BY_Y = Opcode("address", (UPPER, UPPER))
+
+
+class Addressing(NamedTuple):
+    pointer: int
+    displacement: int = 0
+    step: int = 0
+    """1 to increment the pointer afterwards, or -1 to decrement it first."""
+
+    def __str__(self) -> str:
+        name = "XYZ"[(self.pointer - X) // 2]
+        return {1: f"{name}+", -1: f"-{name}"}.get(
+            self.step, f"{name}+{self.displacement}".removesuffix("+0")
+        )
+
+
+@cache
+def memory_access(pointer: int, *, steps: bool, stores: bool) -> Opcode:
+    """The inputs are the pointer and what is stored; the outputs, a stepped pointer and what is loaded."""
+    pair = (1 << pointer, 1 << pointer + 1)
+    outputs = (*(pair if steps else ()), *(() if stores else (ANY,)))
+    inputs = (*pair, *((ANY,) if stores else ()))
+    return Opcode("st" if stores else "ld", outputs, inputs, tied=2 * steps, loads=not stores, stores=stores)
+
+
+class Condition(NamedTuple):
+    bit: int
+    balanced: bool
+
+
+@cache
+def xor_if(limbs: int) -> Opcode:
+    """The inputs are the targets, the addends and the selector."""
+    return Opcode("xor_if", (ANY,) * limbs, (ANY,) * (2 * limbs + 1), tied=limbs, early=True)

@@ -1,0 +1,218 @@
+"""The back end for the 16-bit MSP430, under TI's EABI."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from gf128gen.field import BLOCK_BYTES
+from gf128gen.ir.ops import Traits
+from gf128gen.isa.msp430 import opcodes as msp
+from gf128gen.isa.msp430.encoding import (
+    Encoder,
+    Operand,
+    absolute,
+    address_of,
+    at,
+    immediate,
+    incrementing,
+    indexed,
+    register,
+)
+from gf128gen.isa.msp430.lowering import Msp430Lowering
+from gf128gen.isa.msp430.opcodes import SP, SR, Addressing, Condition
+from gf128gen.isa.msp430.polishing import promote_constants
+from gf128gen.machine.assembler import table_label
+from gf128gen.machine.backend import Backend
+from gf128gen.machine.frame import Frame
+from gf128gen.machine.instruction import (
+    MOVE,
+    Cell,
+    Immediate,
+    Place,
+    Placed,
+    PlacedNode,
+    Registers,
+    mask_of,
+    members,
+    written_by,
+)
+from gf128gen.machine.statement import Statement, label, size_of
+
+_JUMP_REACH = 1024
+_MPY, _OP2, _RESLO, _RESHI = 0x0, 0x8, 0xA, 0xC
+
+
+class Msp430(Backend):
+    lowering = Msp430Lowering
+    registers = tuple(range(15, 3, -1))
+    arguments = ((12,), (13,), (14,), (15,))
+    callee_saved = mask_of(range(4, 11))
+    spill_cycles = (4, 3)
+    flash_start = 0x8000
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits(
+            16,
+            call_limbs=4,
+            unaligned_limbs=False,
+            multiplier="none" if self.target.multiplier_address is None else "wide",
+            mask_bit=0,
+            constant_tables="flash" in self.target.core.uncached,
+        )
+
+    @cached_property
+    def encode(self) -> Encoder:
+        return Encoder(self.cycles)
+
+    @property
+    def call_cycles(self) -> int:
+        return self.cycles["call_immediate"]
+
+    def polish(self, nodes: list[PlacedNode]) -> list[PlacedNode]:
+        return promote_constants(nodes, written_by(nodes))
+
+    def write(self, run: Sequence[Placed], frame: Frame, flags: Sequence[bool]) -> list[list[Statement]]:
+        return [self._statements(step, frame) for step in run]
+
+    def _statements(self, step: Placed, frame: Frame) -> list[Statement]:
+        encode, opcode, detail = self.encode, step.opcode, step.detail
+        outputs = [_target(place, frame) for place in step.outputs]
+        inputs = [_source(place, frame) for place in step.inputs]
+        multiplier = self.target.multiplier_address or 0
+        match opcode:
+            case msp.ALIGN:
+                return self._align(outputs[0].register, frame.from_stack_pointer(detail))
+            case msp.FRAME_ADDRESS:
+                offset = frame.from_stack_pointer(detail)
+                addition = [encode.binary("add", immediate(offset), *outputs)] if offset else []
+                return [encode.binary("mov", register(SP), *outputs), *addition]
+            case msp.RLA | msp.RLC | msp.ADC | msp.DEC:
+                return [encode.emulated(opcode.name, *outputs)]
+            case msp.RRA | msp.RRC | msp.SWPB:
+                return [encode.unary(opcode.name, *outputs)]
+            case msp.SHIFT_RIGHT:
+                return [encode.emulated("clrc"), encode.unary("rrc", *outputs)]
+            case msp.CARRY_MASK:
+                return [encode.binary("subc", *outputs, *outputs)]
+            case msp.CMP:
+                return [encode.binary("cmp", inputs[1], inputs[0])]
+            case msp.HOLD_INTERRUPTS:
+                return [
+                    encode.binary("mov", register(SR), *outputs),
+                    encode.emulated("dint"),
+                    encode.emulated("nop"),
+                ]
+            case msp.FIRST_FACTOR:
+                return [encode.binary("mov", inputs[0], absolute(multiplier + _MPY))]
+            case msp.MULTIPLY:
+                return [
+                    encode.binary("mov", inputs[0], absolute(multiplier + _OP2)),
+                    encode.binary("mov", absolute(multiplier + _RESLO), outputs[0]),
+                    encode.binary("mov", absolute(multiplier + _RESHI), outputs[1]),
+                ]
+            case msp.ALLOW_INTERRUPTS:
+                return [encode.binary("mov", inputs[0], register(SR))]
+        if isinstance(detail, Condition):
+            return self._xor_if(outputs, inputs[len(outputs) :], detail)
+        if opcode.stores:
+            return [encode.binary(opcode.name, inputs[1], indexed(inputs[0].register, detail.offset))]
+        if opcode.loads:
+            source = _source(detail, frame) if isinstance(detail, Cell) else _addressed(detail, inputs)
+            return [encode.binary(opcode.name, source, outputs[-1])]
+        return [encode.binary("mov" if opcode is MOVE else opcode.name, inputs[-1], outputs[0])]
+
+    def _align(self, pointer: int, copy: int) -> list[Statement]:
+        """A word access ignores bit 0 of its address, so a block at an odd one is copied to the frame."""
+        encode, source = self.encode, register(pointer)
+        cursor = register(next(r for r in self.registers if r != pointer))
+        refuge = indexed(SP, copy + BLOCK_BYTES)
+        loop = [
+            encode.emulated("dec", source),
+            encode.emulated("dec", cursor),
+            encode.binary("mov.b", at(pointer, 0), indexed(cursor.register, copy)),
+            encode.binary("cmp", register(SP), cursor),
+        ]
+        copying = [
+            encode.binary("mov", cursor, refuge),
+            encode.binary("mov", immediate(BLOCK_BYTES), cursor),
+            encode.binary("add", cursor, source),
+            encode.binary("add", register(SP), cursor),
+            label("2"),
+            *loop,
+            encode.jump("jnz", "2b", -size_of(loop) - 2),
+            encode.binary("mov", cursor, source),
+            encode.binary("add", immediate(copy), source),
+            encode.binary("mov", refuge, cursor),
+        ]
+        test = [encode.binary("bit", immediate(1), source), encode.jump("jz", "1f", size_of(copying))]
+        return [*test, *(statement.taking(0) for statement in copying), label("1")]
+
+    def _xor_if(
+        self, targets: Sequence[Operand], inputs: Sequence[Operand], condition: Condition
+    ) -> list[Statement]:
+        encode, (*addends, selector) = self.encode, inputs
+        test = encode.binary("bit", immediate(1 << condition.bit), selector)
+        sums = [encode.binary("xor", *pair) for pair in zip(addends, targets, strict=True)]
+        if not condition.balanced:
+            return [
+                test,
+                encode.jump("jz", "1f", size_of(sums)),
+                *(xor.taking(0.5) for xor in sums),
+                label("1"),
+            ]
+        idle = [encode.jump("jmp", "$+2", 0)] * (len(sums) // 2 + 1) + [encode.emulated("nop")] * (
+            len(sums) % 2
+        )
+        work = [*sums, encode.jump("jmp", "2f", size_of(idle))]
+        skip = encode.jump("jz", "1f", size_of(work))
+        return [test, skip, *work, label("1"), *(statement.taking(0) for statement in idle), label("2")]
+
+    def repeat(self, name: str, distance: int) -> tuple[list[Statement], int, int]:
+        encode, cycles = self.encode, self.cycles["jump"]
+        if distance + 2 <= _JUMP_REACH:
+            return [encode.jump("jnz", name, -distance - 2)], cycles, cycles
+        jump = encode.emulated("br", address_of(name))
+        return [encode.jump("jz", "1f", len(jump.code)), jump, label("1")], cycles + int(jump.cycles), cycles
+
+    def call(self, name: str, *, near: bool) -> Statement:
+        return self.encode.unary("call", address_of(name))
+
+    def return_from_subroutine(self, last: Placed) -> Statement:
+        return self.encode.emulated("ret")
+
+    def return_if_zero(self, argument: Sequence[int]) -> list[Statement]:
+        encode = self.encode
+        test = [encode.emulated("tst", register(argument[0])), encode.jump("jnz", "1f", 2)]
+        return [*test, encode.emulated("ret").taking(0), label("1")]
+
+    def enter(self, written: Registers, frame: Frame) -> tuple[list[Statement], int]:
+        statements = [self.encode.unary("push", register(r)) for r in members(written & self.callee_saved)]
+        opening = [self.encode.binary("sub", immediate(frame.size), register(SP))] if frame.size else []
+        return statements + opening, 2 * len(statements) + frame.size
+
+    def leave(self, written: Registers, frame: Frame) -> list[Statement]:
+        encode = self.encode
+        closing = [encode.binary("add", immediate(frame.size), register(SP))] if frame.size else []
+        pops = [encode.emulated("pop", register(r)) for r in members(written & self.callee_saved)[::-1]]
+        return [*closing, *pops, encode.emulated("ret")]
+
+
+def _source(place: Place, frame: Frame) -> Operand:
+    if isinstance(place, Immediate):
+        return immediate(place.number)
+    return at(SP, frame.from_stack_pointer(place)) if isinstance(place, Cell) else register(place)
+
+
+def _target(place: Place, frame: Frame) -> Operand:
+    return indexed(SP, frame.from_stack_pointer(place)) if isinstance(place, Cell) else _source(place, frame)
+
+
+def _addressed(where: Addressing, inputs: Sequence[Operand]) -> Operand:
+    if where.increments:
+        return incrementing(inputs[0].register)
+    if where.table:
+        return indexed(inputs[-1].register, where.offset, table_label(where.table))
+    return at(inputs[-1].register, where.offset)
+
+
+BACKEND = Msp430

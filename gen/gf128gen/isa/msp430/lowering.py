@@ -1,0 +1,157 @@
+"""Limb IR to MSP430 instructions."""
+
+from collections.abc import Sequence
+
+from gf128gen.ir.ops import Kind, Op, Value
+from gf128gen.ir.passes import possible_bits
+from gf128gen.isa.msp430 import opcodes as msp
+from gf128gen.isa.msp430.opcodes import Addressing, Condition
+from gf128gen.machine.instruction import Cell, Virtual
+from gf128gen.machine.lowering import Chain, Cursor, Lowering, Pointer, run_length
+
+_WORTH_A_CURSOR = 3
+"""From this many loads in a row, moving the pointer to them beats indexing."""
+
+
+class Msp430Lowering(Lowering):
+    left, right = Chain(msp.RLA, msp.RLC), Chain(msp.SHIFT_RIGHT, msp.RRC)
+    carry_mask, count_down = msp.CARRY_MASK, msp.DEC
+    most_conditional = 4
+
+    def defers(self, op: Op) -> bool:
+        """A load can be the operand of the next operation, and a byte XOR clears the high byte unasked."""
+        user = self.following
+        if user and len(op.outputs) == 1 and op.output in user.inputs and self.uses[op.output] == 1:
+            if op.kind is Kind.LOAD and user.kind in (Kind.XOR, Kind.AND):
+                return op.size == 2 and not self.cell(op.inputs[0], 0) or op.size == 1 and self._is_byte(user)
+            if op.kind is Kind.XOR and user.kind is Kind.AND and user.inputs[1].constant == 0xFF:
+                return all(value in self.limbs for value in op.inputs)
+        return super().defers(op) or bool(
+            op.kind is Kind.INDEX and op.output.space and op.output.space.contents
+        )
+
+    def _is_byte(self, op: Op) -> bool:
+        return possible_bits(op.output, self.traits) & self.demanded[op.output] <= 0xFF
+
+    def _is_waiting(self, value: Value, kind: Kind) -> bool:
+        return value.op is not None and value.op.kind is kind and value not in self.limbs
+
+    def lower_xor(self, op: Op) -> Virtual:
+        return self._binary(op, msp.XOR)
+
+    def lower_and(self, op: Op) -> Virtual:
+        limb, mask = op.inputs
+        if mask.constant == 0xFF and self._is_waiting(limb, Kind.XOR) and limb.op:
+            return self.compute(msp.XOR_BYTES, *map(self.limb, limb.op.inputs))
+        if mask.constant == 0xFF:
+            return self.compute(msp.LOW_BYTE, self.limb(limb))
+        return self._binary(op, msp.AND)
+
+    def _binary(self, op: Op, opcode: msp.Opcode) -> Virtual:
+        for target, operand in (op.inputs, op.inputs[::-1]):
+            if self._is_waiting(operand, Kind.LOAD) and operand.op and target.constant is None:
+                load = operand.op
+                return self._from_memory(
+                    opcode.name, load, self.cell(load.inputs[0], load.amount), self.limb(target)
+                )
+        return self.compute(opcode, *map(self.limb, op.inputs))
+
+    def lower_shift_left(self, op: Op) -> Virtual:
+        limb, bits = self.limb(op.inputs[0]), op.amount
+        if bits >= 8:
+            high_byte = possible_bits(op.inputs[0], self.traits, in_register=True) >> 8
+            if high_byte << bits - 8 & self.demanded[op.output]:
+                limb = self.compute(msp.LOW_BYTE, limb)
+            limb, bits = self.compute(msp.SWPB, limb), bits - 8
+        return self.repeated(msp.RLA, limb, bits)
+
+    def lower_shift_right(self, op: Op) -> Virtual:
+        limb, bits, kept = self.limb(op.inputs[0]), op.amount, 0xFFFF >> op.amount
+        needs_zeros = self.demanded[op.output] & ~kept
+        if bits >= 8:
+            limb = self.compute(msp.SWPB, limb)
+            return self.repeated(msp.RRA, self.compute(msp.LOW_BYTE, limb) if needs_zeros else limb, bits - 8)
+        if needs_zeros and possible_bits(op.inputs[0], self.traits, in_register=True) >> 15:
+            limb, bits = self.compute(msp.SHIFT_RIGHT, limb), bits - 1
+        return self.repeated(msp.RRA, limb, bits)
+
+    def lower_rotate_left(self, op: Op) -> Virtual:
+        limb = self.repeated(msp.SWPB, self.limb(op.inputs[0]), op.amount // 8)
+        for _ in range(op.amount % 8):
+            limb = self.compute(msp.ADC, self.compute(msp.RLA, limb))
+        return limb
+
+    def lower_multiply_wide(self, op: Op) -> list[Virtual]:
+        first, *factors = map(self.limb, op.inputs)
+        status = self.compute(msp.HOLD_INTERRUPTS)
+        self.emit(msp.FIRST_FACTOR, first)
+        halves = [half for factor in factors for half in self.emit(msp.MULTIPLY, factor)]
+        self.emit(msp.ALLOW_INTERRUPTS, status)
+        return halves
+
+    def lower_index(self, op: Op) -> Virtual:
+        return self.compute(msp.ADD, self.limb(op.inputs[1]), *self.pointer(op.inputs[0]))
+
+    def lower_skip_blocks(self, op: Op) -> Virtual:
+        size = self.repeated(msp.RLA, self.pointer(op.inputs[1])[0], 4)
+        return self.compute(msp.ADD, size, *self.pointer(op.inputs[0]))
+
+    def lower_align(self, op: Op) -> Pointer:
+        copy = self.cell(op.inputs[1], 0)
+        assert copy
+        copy.space.frame_bytes = 18  # The copying loop keeps a register after the block.
+        return self.emit(msp.ALIGN, *self.pointer(op.inputs[0]), detail=copy)
+
+    def load(self, op: Op, cell: Cell | None) -> Virtual:
+        return self._from_memory("mov", op, cell)
+
+    def _from_memory(self, mnemonic: str, load: Op, cell: Cell | None, *target: Virtual) -> Virtual:
+        mnemonic += ".b" if load.size == 1 else ""
+        base, later = load.inputs[0], self.take_access(load)
+        if cell:
+            opcode = msp.from_memory(mnemonic, pointer=False, increments=False)
+            return self.emit(opcode, *target, detail=cell, space=base.space)[0]
+        indexed = msp.from_memory(mnemonic, pointer=True, increments=False)
+        if base.space and base.space.contents and base.op:
+            where = Addressing(load.amount, table=base.space)
+            return self.emit(indexed, *target, self.limb(base.op.inputs[1]), detail=where, space=base.space)[
+                0
+            ]
+        run = run_length(load.amount + load.size, later)
+        if 1 + run >= _WORTH_A_CURSOR:
+            self.move_cursor(base, load.amount)
+        (pointer,), offset = self.cursors[base]
+        if offset != load.amount or not run:
+            return self.emit(
+                indexed, *target, pointer, detail=Addressing(load.amount - offset), space=base.space
+            )[0]
+        opcode = msp.from_memory(mnemonic, pointer=True, increments=True)
+        moved, limb = self.emit(
+            opcode, pointer, *target, detail=Addressing(increments=True), space=base.space
+        )
+        self.cursors[base] = Cursor((moved,), offset + load.size)
+        return limb
+
+    def store(self, op: Op, cell: Cell | None, limb: Virtual) -> None:
+        base = op.inputs[0]
+        self.take_access(op)
+        if base not in self.cursors:
+            self.pointer(base)
+        (pointer,), offset = self.cursors[base]
+        opcode = msp.to_memory("mov.b" if op.size == 1 else "mov")
+        self.emit(opcode, pointer, limb, detail=Addressing(op.amount - offset), space=base.space)
+
+    def address_of(self, cell: Cell) -> Pointer:
+        return self.emit(msp.FRAME_ADDRESS, detail=cell)
+
+    def add_to_pointer(self, pointer: Pointer, offset: int) -> Pointer:
+        return self.emit(msp.ADD, *pointer, self.constant(offset))
+
+    def compare(self, first: Pointer, second: Pointer) -> None:
+        self.emit(msp.CMP, *first, *second)
+
+    def xor_if(
+        self, op: Op, selector: Virtual, targets: Sequence[Virtual], addends: Sequence[Value]
+    ) -> Sequence[Virtual]:
+        limbs, condition = map(self.limb, addends), Condition(op.amount, op.balanced)
+        return self.emit(msp.xor_if(len(targets)), *targets, *limbs, selector, detail=condition)

@@ -1,0 +1,70 @@
+"""The MSP430's registers and addressing modes, and its instructions as the allocator sees them."""
+
+from functools import cache
+from typing import NamedTuple
+
+from gf128gen.ir.ops import Space
+from gf128gen.machine.instruction import ANY, Opcode
+
+PC, SP, SR = 0, 1, 2
+GENERATED_CONSTANTS = {0: (3, 0), 1: (3, 1), 2: (3, 2), 0xFFFF: (3, 3), 4: (2, 2), 8: (2, 3)}
+"""The constants that take no word and no cycle, each with the register and the mode that stand for it."""
+
+
+def _binary(name: str, *, commutes: bool = True) -> Opcode:
+    return Opcode(name, (ANY,), (ANY, ANY), tied=1, commutes=commutes, folds=True)
+
+
+def _unary(name: str, *, glued: bool = False) -> Opcode:
+    return Opcode(name, (ANY,), (ANY,), tied=1, glued=glued)
+
+
+XOR, AND, ADD = _binary("xor"), _binary("and"), _binary("add")
+XOR_BYTES = Opcode("xor.b", (ANY,), (ANY, ANY), tied=1, commutes=True)
+LOW_BYTE = Opcode("mov.b", (ANY,), (ANY,))
+RLA, RLC, RRA, RRC = _unary("rla"), _unary("rlc", glued=True), _unary("rra"), _unary("rrc", glued=True)
+SHIFT_RIGHT = _unary("shift_right")
+SWPB, DEC, ADC = _unary("swpb"), _unary("dec"), _unary("adc", glued=True)
+CARRY_MASK = Opcode("carry_mask", (ANY,), glued=True)
+CMP = Opcode("cmp", (), (ANY, ANY), folds=True)
+FRAME_ADDRESS = Opcode("frame_address", (ANY,))
+ALIGN = Opcode("align", (ANY,), (ANY,), tied=1, loads=True, stores=True)
+
+# An interrupt handler may multiply too, so interrupts wait while the multiplier holds our operands.
+HOLD_INTERRUPTS = Opcode("hold_interrupts", (ANY,))
+FIRST_FACTOR = Opcode("first_factor", (), (ANY,), folds=True, glued=True)
+MULTIPLY = Opcode("multiply", (ANY, ANY), (ANY,), folds=True, glued=True)
+ALLOW_INTERRUPTS = Opcode("allow_interrupts", (), (ANY,), folds=True, glued=True)
+
+
+class Addressing(NamedTuple):
+    """An operand in memory, relative to the instruction's last input."""
+
+    offset: int = 0
+    increments: bool = False
+    table: Space | None = None
+
+
+@cache
+def from_memory(mnemonic: str, *, pointer: bool, increments: bool) -> Opcode:
+    """The operands: a pointer that is incremented, then a target unless it is a move, then any other pointer."""
+    tied = increments + (not mnemonic.startswith("mov"))
+    inputs = tied + (pointer and not increments)
+    return Opcode(mnemonic, (ANY,) * (1 + increments), (ANY,) * inputs, tied, early=increments, loads=True)
+
+
+@cache
+def to_memory(mnemonic: str) -> Opcode:
+    """The inputs are the pointer and what is stored."""
+    return Opcode(mnemonic, (), (ANY, ANY), folds=True, stores=True)
+
+
+class Condition(NamedTuple):
+    bit: int
+    balanced: bool
+
+
+@cache
+def xor_if(limbs: int) -> Opcode:
+    """The inputs are the targets, the addends and the selector."""
+    return Opcode("xor_if", (ANY,) * limbs, (ANY,) * (2 * limbs + 1), tied=limbs, early=True)

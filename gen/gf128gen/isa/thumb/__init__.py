@@ -1,0 +1,165 @@
+"""The back end for Armv7-M, under the AAPCS."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from gf128gen.ir.ops import Traits
+from gf128gen.isa.thumb import opcodes as thumb
+from gf128gen.isa.thumb.encoding import Encoder, register_name
+from gf128gen.isa.thumb.lowering import ThumbLowering
+from gf128gen.isa.thumb.opcodes import LR, PC, SP, Condition, Shift
+from gf128gen.isa.thumb.polishing import gather_loads, pipelines
+from gf128gen.machine.backend import Backend
+from gf128gen.machine.frame import Frame
+from gf128gen.machine.instruction import (
+    MOVE,
+    Cell,
+    Immediate,
+    Placed,
+    PlacedNode,
+    Registers,
+    mask_of,
+    members,
+)
+from gf128gen.machine.statement import Statement, label, size_of
+
+_NARROW_BRANCH_REACH = 252
+
+
+class Thumb(Backend):
+    lowering = ThumbLowering
+    registers = (*range(8), 12, LR, 8, 9, 10, 11)
+    arguments = ((0,), (1,), (2,), (3,))
+    callee_saved = mask_of([*range(4, 12), LR])
+    link_register = LR
+    groups_loads = True
+    spill_cycles = (1, 2)
+    flash_start = 0x0800_0000
+    directives = (".syntax unified", ".thumb")
+    function_directives = (".thumb_func",)
+    type_prefix = "%"
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits(32, call_limbs=4, barrel_shifter=True, multiplier="low", reverses_bits=True, mask_bit=0)
+
+    @cached_property
+    def encode(self) -> Encoder:
+        return Encoder(self.cycles)
+
+    @property
+    def call_cycles(self) -> int:
+        return self.cycles["alu"] + self.cycles["refill"]
+
+    def register_name(self, register: int) -> str:
+        return register_name(register)
+
+    def constant_cycles(self, number: int) -> int:
+        return len(self.encode.constant(0, number, sets=False))
+
+    def polish(self, nodes: list[PlacedNode]) -> list[PlacedNode]:
+        return gather_loads(nodes)
+
+    def write(self, run: Sequence[Placed], frame: Frame, flags: Sequence[bool]) -> list[list[Statement]]:
+        written = []
+        for before, step, needed in zip([None, *run], run, flags, strict=False):
+            statements = self._statements(step, frame, False if needed else None)
+            written.append(
+                [statements[0].taking(self.cycles["pipelined_load"])]
+                if pipelines(before, step)
+                else statements
+            )
+        return written
+
+    def _statements(self, step: Placed, frame: Frame, sets: bool | None) -> list[Statement]:
+        encode, opcode, registers, detail = self.encode, step.opcode, step.registers, step.detail
+        if step.cells and opcode is not thumb.FRAME_ADDRESS:
+            name = (
+                opcode.name if opcode is not MOVE else "str" if isinstance(step.outputs[0], Cell) else "ldr"
+            )
+            return [encode.access(name, registers[0], SP, frame.from_stack_pointer(step.cells[0]))]
+        if opcode.loads or opcode.stores:
+            return [encode.access(opcode.name, registers[0], registers[1], detail)]
+        if isinstance(detail, Condition):
+            return self._xor_if(registers, detail)
+        if isinstance(source := step.inputs[0] if step.inputs else None, Immediate):
+            return encode.constant(registers[0], source.number, sets=sets)
+        return [self._computation(step, frame, sets)]
+
+    def _computation(self, step: Placed, frame: Frame, sets: bool | None) -> Statement:
+        encode, name, detail = self.encode, step.opcode.name, step.detail
+        to, first, second = [*step.registers, *step.registers[-1:] * 2][:3]
+        match step.opcode:
+            case thumb.EOR | thumb.AND | thumb.BIC | thumb.ADD | thumb.MUL:
+                return encode.binary(name, to, first, second, detail or Shift(), sets=sets)
+            case thumb.EOR_NUMBER | thumb.AND_NUMBER | thumb.BIC_NUMBER:
+                return encode.with_number(name, to, first, detail)
+            case thumb.SHIFT:
+                return encode.shift(to, first, detail, sets=sets)
+            case thumb.DOUBLE | thumb.HALVE:
+                return encode.shift(to, first, Shift(name[:3], 1), sets=True)
+            case thumb.DOUBLE_WITH_CARRY:
+                return encode.binary("adc", to, first, first, sets=True)
+            case thumb.CARRY_MASK:
+                return encode.binary("sbc", to, to, to, sets=sets)
+            case thumb.UBFX:
+                return encode.extract(to, first, *detail)
+            case thumb.ADD_NUMBER:
+                return encode.add_number(to, first, detail, sets=sets)
+            case thumb.FRAME_ADDRESS:
+                return encode.add_number(to, SP, frame.from_stack_pointer(detail), sets=False)
+            case thumb.COUNT_DOWN:
+                return encode.add_number(to, first, -1, sets=True)
+            case thumb.CMP:
+                return encode.compare(to, first)
+        return encode.unary("mov" if step.opcode is MOVE else name, to, first, sets=sets)
+
+    def _xor_if(self, registers: Sequence[int], condition: Condition) -> list[Statement]:
+        encode, (*limbs, selector) = self.encode, registers
+        count = len(condition.shifts)
+        terms = list(zip(limbs[:count], limbs[count:], condition.shifts, strict=True))
+        test = encode.with_number("tst", PC, selector, 1 << condition.bit)
+        if condition.balanced:
+            return [test, encode.if_not_equal(count), *(encode.conditional_xor(*term) for term in terms)]
+        sums = [
+            encode.binary("eor", to, to, addend, shift, sets=None).taking(0.5) for to, addend, shift in terms
+        ]
+        skip = encode.branch("eq", "1f", 2 + size_of(sums))
+        return [test, skip.taking(skip.cycles + self.cycles["refill"] / 2), *sums, label("1")]
+
+    def repeat(self, name: str, distance: int) -> tuple[list[Statement], int, int]:
+        branch = self.encode.branch("ne", name, -distance, wide=distance > _NARROW_BRANCH_REACH)
+        return [branch], self.call_cycles, self.cycles["alu"]
+
+    def call(self, name: str, *, near: bool) -> Statement:
+        return self.encode.call(name)
+
+    def return_from_subroutine(self, last: Placed) -> Statement:
+        return self.encode.return_to(last.registers[-1])
+
+    def return_if_zero(self, argument: Sequence[int]) -> list[Statement]:
+        return [
+            self.encode.skip_unless_zero(argument[0], "1f"),
+            self.encode.return_to(LR).taking(0),
+            label("1"),
+        ]
+
+    def _saved(self, written: Registers) -> list[int]:
+        """Those beside LR, which is saved along with any other, so that the pop can return."""
+        return members(written & self.callee_saved & ~(1 << LR))
+
+    def enter(self, written: Registers, frame: Frame) -> tuple[list[Statement], int]:
+        saved = [*self._saved(written), LR] if written & self.callee_saved else []
+        statements = [self.encode.stack("push", saved)] if saved else []
+        statements += [self.encode.add_number(SP, SP, -frame.size, sets=False)] if frame.size else []
+        return statements, 4 * len(saved) + frame.size
+
+    def leave(self, written: Registers, frame: Frame) -> list[Statement]:
+        encode = self.encode
+        closing = [encode.add_number(SP, SP, frame.size, sets=False)] if frame.size else []
+        if written & self.callee_saved:
+            return [*closing, encode.stack("pop", [*self._saved(written), PC])]
+        return [*closing, encode.return_to(LR)]
+
+
+BACKEND = Thumb

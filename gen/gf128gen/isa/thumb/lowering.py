@@ -1,0 +1,142 @@
+"""Limb IR to Thumb-2 instructions. A shift waits for a user that can carry it for free."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from gf128gen.ir.ops import Kind, Op, Value
+from gf128gen.isa.thumb import opcodes as thumb
+from gf128gen.isa.thumb.encoding import modified_immediate
+from gf128gen.isa.thumb.opcodes import Condition, Shift
+from gf128gen.machine.instruction import Cell, Virtual
+from gf128gen.machine.lowering import Chain, Lowering, Pointer
+
+_ONES = 0xFFFF_FFFF
+_SHIFTS = {Kind.SHIFT_LEFT: "lsl", Kind.SHIFT_RIGHT: "lsr", Kind.ROTATE_LEFT: "ror"}
+_WORTH_A_REGISTER = 4
+"""With this many uses, a mask is better in a register, where it leaves the shifter to the other operand."""
+_LEAST_OFFSET, _MOST_OFFSET = -255, 4095
+
+
+class ThumbLowering(Lowering):
+    left = Chain(thumb.DOUBLE, thumb.DOUBLE_WITH_CARRY)
+    right = Chain(thumb.HALVE, thumb.HALVE_WITH_CARRY)
+    carry_mask, count_down = thumb.CARRY_MASK, thumb.COUNT_DOWN
+    most_conditional = 4
+
+    @cached_property
+    def masks(self) -> list[int]:
+        """The constants that live in registers."""
+        return []
+
+    def defers(self, op: Op) -> bool:
+        return op.kind in _SHIFTS or super().defers(op)
+
+    def _shift_of(self, value: Value) -> Shift | None:
+        """The shift that makes a value, unless the value is already in a register."""
+        op = value.op
+        if op is None or op.kind not in _SHIFTS or value in self.limbs:
+            return None
+        return Shift(_SHIFTS[op.kind], 32 - op.amount if op.kind is Kind.ROTATE_LEFT else op.amount)
+
+    def _shifted(self, value: Value) -> tuple[Virtual, Shift]:
+        if (shift := self._shift_of(value)) and value.op:
+            return self.limb(value.op.inputs[0]), shift
+        return self.limb(value), Shift()
+
+    def _binary(self, opcode: thumb.Opcode, first: Value, second: Value) -> Virtual:
+        if self._shift_of(first) and (not self._shift_of(second) or self.uses[second] > self.uses[first]):
+            first, second = second, first
+        plain, (limb, shift) = self.limb(first), self._shifted(second)
+        return self.compute(opcode, plain, limb, detail=shift)
+
+    def lower_shift_left(self, op: Op) -> Virtual:
+        limb, shift = self._shifted(op.output)
+        return self.compute(thumb.SHIFT, limb, detail=shift)
+
+    lower_shift_right = lower_rotate_left = lower_shift_left
+
+    def lower_xor(self, op: Op) -> Virtual:
+        value, number = op.inputs[0], op.inputs[1].constant
+        if number == _ONES:
+            return self.compute(thumb.MVN, self.limb(value))
+        if number is not None and modified_immediate(number) is not None:
+            return self.compute(thumb.EOR_NUMBER, self.limb(value), detail=number)
+        return self._binary(thumb.EOR, *op.inputs)
+
+    def lower_and(self, op: Op) -> Virtual:
+        value, mask = op.inputs[0], op.inputs[1].constant
+        if mask is None:
+            return self._binary(thumb.AND, *op.inputs)
+        shift = self._shift_of(value)
+        if mask & mask + 1 == 0 and (not shift or shift.kind == "lsr"):
+            limb, (_, low) = self._shifted(value)
+            return self.compute(thumb.UBFX, limb, detail=(low, min(mask.bit_length(), 32 - low)))
+        if not shift or (self.uses[op.inputs[1]] < _WORTH_A_REGISTER and mask not in self.masks):
+            for opcode, number in ((thumb.AND_NUMBER, mask), (thumb.BIC_NUMBER, mask ^ _ONES)):
+                if modified_immediate(number) is not None:
+                    return self.compute(opcode, self.limb(value), detail=number)
+        if not shift and (relative := self._relative_mask(mask)):
+            return self.compute(thumb.AND, self.limb(value), self.constant(relative[0]), detail=relative[1])
+        if mask not in self.masks:
+            self.masks.append(mask)
+        return self._binary(thumb.AND, *op.inputs)
+
+    def _relative_mask(self, mask: int) -> tuple[int, Shift] | None:
+        """A mask in a register from which the shifter makes this one."""
+        for known in self.masks:
+            for bits in range(32):
+                if mask in (known << bits & _ONES, known >> bits):
+                    return known, Shift("lsl" if mask == known << bits & _ONES else "lsr", bits)
+        return None
+
+    def lower_swap_bytes(self, op: Op) -> Virtual:
+        return self.compute(thumb.REV, self.limb(op.inputs[0]))
+
+    def lower_reverse_bits(self, op: Op) -> Virtual:
+        return self.compute(thumb.RBIT, self.limb(op.inputs[0]))
+
+    def lower_multiply(self, op: Op) -> Virtual:
+        return self.compute(thumb.MUL, *map(self.limb, op.inputs))
+
+    def lower_index(self, op: Op) -> Virtual:
+        limb, shift = self._shifted(op.inputs[1])
+        return self.compute(thumb.ADD, *self.pointer(op.inputs[0]), limb, detail=shift)
+
+    def lower_skip_blocks(self, op: Op) -> Virtual:
+        return self.compute(
+            thumb.ADD, *self.pointer(op.inputs[0]), *self.pointer(op.inputs[1]), detail=Shift("lsl", 4)
+        )
+
+    def load(self, op: Op, cell: Cell | None) -> Virtual:
+        return self._access(op, cell)[0]
+
+    def store(self, op: Op, cell: Cell | None, limb: Virtual) -> None:
+        self._access(op, cell, limb)
+
+    def _access(self, op: Op, cell: Cell | None, *stored: Virtual) -> Sequence[Virtual]:
+        base = op.inputs[0]
+        opcode = thumb.memory_access(op.size, pointer=not cell, stores=bool(stored))
+        if cell:
+            return self.emit(opcode, *stored, detail=cell, space=base.space)
+        if not _LEAST_OFFSET <= op.amount - self.cursors[base].offset <= _MOST_OFFSET:
+            self.move_cursor(base, op.amount)
+        pointer, offset = self.cursors[base]
+        return self.emit(opcode, *stored, *pointer, detail=op.amount - offset, space=base.space)
+
+    def address_of(self, cell: Cell) -> Pointer:
+        return self.emit(thumb.FRAME_ADDRESS, detail=cell)
+
+    def add_to_pointer(self, pointer: Pointer, offset: int) -> Pointer:
+        if abs(offset) > _MOST_OFFSET:
+            return self.emit(thumb.ADD, *pointer, self.constant(offset), detail=Shift())
+        return self.emit(thumb.ADD_NUMBER, *pointer, detail=offset)
+
+    def compare(self, first: Pointer, second: Pointer) -> None:
+        self.emit(thumb.CMP, *first, *second)
+
+    def xor_if(
+        self, op: Op, selector: Virtual, targets: Sequence[Virtual], addends: Sequence[Value]
+    ) -> Sequence[Virtual]:
+        limbs, shifts = zip(*map(self._shifted, addends), strict=True)
+        condition = Condition(op.amount, op.balanced, shifts)
+        return self.emit(thumb.xor_if(len(targets)), *targets, *limbs, selector, detail=condition)

@@ -1,0 +1,66 @@
+"""Thumb-2's registers, and its instructions as the allocator sees them."""
+
+from functools import cache
+from typing import NamedTuple
+
+from gf128gen.machine.instruction import ANY, Opcode
+
+SP, LR, PC = 13, 14, 15
+
+
+class Shift(NamedTuple):
+    """What the barrel shifter does to an instruction's last register."""
+
+    kind: str = "lsl"
+    bits: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.kind} #{self.bits}" if self.bits else ""
+
+
+def _opcode(name: str, inputs: int, outputs: int = 1, *, glued: bool = False) -> Opcode:
+    return Opcode(name, (ANY,) * outputs, (ANY,) * inputs, glued=glued)
+
+
+# The detail of these is a Shift.
+EOR, AND, BIC, ADD, SHIFT = (
+    _opcode("eor", 2),
+    _opcode("and", 2),
+    _opcode("bic", 2),
+    _opcode("add", 2),
+    _opcode("mov", 1),
+)
+# The detail of these is a number.
+EOR_NUMBER, AND_NUMBER, BIC_NUMBER = _opcode("eor", 1), _opcode("and", 1), _opcode("bic", 1)
+ADD_NUMBER = _opcode("add", 1)
+MVN, MUL, REV, RBIT, UBFX = (
+    _opcode("mvn", 1),
+    _opcode("mul", 2),
+    _opcode("rev", 1),
+    _opcode("rbit", 1),
+    _opcode("ubfx", 1),
+)
+DOUBLE, DOUBLE_WITH_CARRY = _opcode("lsls", 1), _opcode("adcs", 1, glued=True)
+HALVE, HALVE_WITH_CARRY = _opcode("lsrs", 1), _opcode("rrxs", 1, glued=True)
+CARRY_MASK = _opcode("carry_mask", 0, glued=True)
+COUNT_DOWN, CMP = _opcode("count_down", 1), _opcode("cmp", 2, outputs=0)
+FRAME_ADDRESS = _opcode("frame_address", 0)
+
+
+@cache
+def memory_access(size: int, *, pointer: bool, stores: bool) -> Opcode:
+    """The inputs are what is stored, then the pointer. The detail is an offset, or a cell."""
+    name = ("str" if stores else "ldr") + ("b" if size == 1 else "")
+    return Opcode(name, (ANY,) * (not stores), (ANY,) * (stores + pointer), loads=not stores, stores=stores)
+
+
+class Condition(NamedTuple):
+    bit: int
+    balanced: bool
+    shifts: tuple[Shift, ...]
+
+
+@cache
+def xor_if(limbs: int) -> Opcode:
+    """The inputs are the targets, the addends and the selector."""
+    return Opcode("xor_if", (ANY,) * limbs, (ANY,) * (2 * limbs + 1), tied=limbs, early=True)

@@ -1,0 +1,1 @@
+"""Instructions on virtual registers, and the passes that turn them into machine code."""

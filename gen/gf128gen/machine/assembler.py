@@ -1,0 +1,184 @@
+"""Turns allocated routines into statements, counts how often each runs, and links them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, groupby
+from typing import NamedTuple
+
+from gf128gen.ir.ops import Space
+from gf128gen.machine.backend import Backend
+from gf128gen.machine.frame import Frame
+from gf128gen.machine.instruction import Placed, PlacedLoop, PlacedNode, Routine, flags_needed, written_by
+from gf128gen.machine.statement import OutOfReachError, Statement, label
+
+
+class Runs(NamedTuple):
+    """How often something happens in a call: `once`, plus `per_block` for each block."""
+
+    once: float = 1
+    per_block: float = 0
+
+    def plus(self, other: Runs) -> Runs:
+        return Runs(self.once + other.once, self.per_block + other.per_block)
+
+    def times(self, factor: float) -> Runs:
+        return Runs(self.once * factor, self.per_block * factor)
+
+
+class Line(NamedTuple):
+    statement: Statement
+    phase: str
+    cycles: Runs
+    """What the statement adds to a call."""
+
+
+@dataclass(frozen=True)
+class Function:
+    """A public function with its subroutines, in one section."""
+
+    name: str
+    lines: Sequence[Line]
+    stack_bytes: int
+    call_cycles: int
+    tables: Sequence[Space]
+
+    @property
+    def size(self) -> int:
+        return sum(len(line.statement.code) for line in self.lines)
+
+    @property
+    def cycles(self) -> int:
+        """Of a whole call; for one block, if the function takes several."""
+        return self.call_cycles + round(sum(sum(line.cycles) for line in self.lines))
+
+    @property
+    def cycles_per_block(self) -> int:
+        return round(sum(line.cycles.per_block for line in self.lines))
+
+    @property
+    def profile(self) -> dict[str, int]:
+        """The cycles of a block by phase, from the dearest."""
+        phases: Counter[str] = Counter()
+        for line in self.lines:
+            phases[line.phase] += line.cycles.per_block  # type: ignore[assignment]
+        return {phase: round(cycles) for phase, cycles in phases.most_common() if round(cycles)}
+
+
+def assemble(
+    backend: Backend,
+    routines: Sequence[Routine],
+    frame: Frame,
+    wipe: Sequence[PlacedNode],
+    tables: Sequence[Space],
+) -> Function:
+    """`routines` has the public one first, and callers before their callees."""
+    try:
+        function = _Assembler(backend, routines, frame, near=True).function(wipe, tables)
+        link([function], backend)
+    except OutOfReachError:
+        function = _Assembler(backend, routines, frame, near=False).function(wipe, tables)
+        link([function], backend)
+    return function
+
+
+def link(functions: Sequence[Function], backend: Backend) -> tuple[bytes, dict[str, int]]:
+    """The bytes of the functions and then of their tables, and the address of every label."""
+    statements = [line.statement for function in functions for line in function.lines]
+    tables = dict.fromkeys(table for function in functions for table in function.tables)
+    statements += [Statement("", code=table.contents, label=table_label(table)) for table in tables]
+    addresses, placed, address = {}, [], backend.flash_start
+    for statement in statements:
+        if statement.label:
+            addresses[statement.label] = address
+        placed.append((statement, address))
+        address += len(statement.code)
+    return b"".join(s.link(at, addresses[s.target]) if s.link else s.code for s, at in placed), addresses
+
+
+def table_label(table: Space) -> str:
+    return f"gf128_{table.name}"
+
+
+class _Assembler:
+    def __init__(self, backend: Backend, routines: Sequence[Routine], frame: Frame, *, near: bool) -> None:
+        self.backend, self.routines, self.frame, self.near = backend, routines, frame, near
+        self.name = routines[0].name
+        self.calls: dict[Routine, Runs] = {}
+        self.loop_numbers = count(1)
+        self.labels: Mapping[Routine, str] = _subroutine_labels(routines)
+
+    def function(self, wipe: Sequence[PlacedNode], tables: Sequence[Space]) -> Function:
+        backend, (public, *subroutines) = self.backend, self.routines
+        body = backend.reach_frame([*public.placed[1:-1], *wipe], self.frame)
+        written = written_by(body)
+        entry, stack_bytes = backend.enter(written, self.frame)
+        guard = [] if public.guard is None else backend.return_if_zero(backend.arguments[public.guard])
+        lines = [
+            *_lines([label(self.name), *guard, *entry], "enter", Runs()),
+            *self._block(body, self.frame, Runs()),
+        ]
+        lines += _lines(backend.leave(written, self.frame), "leave", Runs())
+        return_bytes = backend.target.core.return_address_bytes
+        for routine in subroutines:
+            _, *steps, last = routine.placed
+            assert isinstance(last, Placed)
+            frame, runs = replace(self.frame, below=routine.depth * return_bytes), self.calls[routine]
+            lines += _lines([label(self.labels[routine])], "call", runs)
+            lines += self._block(backend.reach_frame(steps, frame), frame, runs)
+            lines += _lines([backend.return_from_subroutine(last)], "call", runs)
+        stack_bytes += return_bytes * (1 + max(routine.depth for routine in self.routines))
+        stack_bytes += max(line.statement.pushes for line in lines)
+        return Function(self.name, lines, stack_bytes, backend.call_cycles, tables)
+
+    def _block(
+        self, nodes: Sequence[PlacedNode], frame: Frame, runs: Runs, in_loop: bool = False
+    ) -> list[Line]:
+        lines: list[Line] = []
+        steps = zip(nodes, flags_needed(nodes, at_end=in_loop), strict=True)
+        for is_plain, group in groupby(steps, key=lambda step: _is_plain(step[0])):
+            run, flags = zip(*group, strict=True)
+            if is_plain:
+                for step, statements in zip(run, self.backend.write(run, frame, flags), strict=True):
+                    lines += _lines(statements, step.phase, runs)
+                continue
+            for node in run:
+                if isinstance(node, PlacedLoop):
+                    lines += self._loop(node, frame, runs)
+                else:
+                    self.calls[node.detail] = runs.plus(self.calls.get(node.detail, Runs(0)))
+                    lines += _lines(
+                        [self.backend.call(self.labels[node.detail], near=self.near)], "call", runs
+                    )
+        return lines
+
+    def _loop(self, loop: PlacedLoop, frame: Frame, entries: Runs) -> list[Line]:
+        turns = entries.times(sum(loop.turns) / len(loop.turns)) if loop.turns else Runs(0, entries.once)
+        name = f".L{self.name}_{f'loop_{next(self.loop_numbers)}' if loop.turns else 'block'}"
+        lines = [
+            *_lines([label(name)], loop.phase, turns),
+            *self._block(loop.body, frame, turns, in_loop=True),
+        ]
+        distance = sum(len(line.statement.code) for line in lines)
+        (first, *rest), again, done = self.backend.repeat(name, distance)
+        lines.append(Line(first.taking(again), "loop", turns.times(again).plus(entries.times(done - again))))
+        return lines + [Line(statement.taking(0), "loop", Runs(0)) for statement in rest]
+
+
+def _is_plain(node: PlacedNode) -> bool:
+    return isinstance(node, Placed) and not isinstance(node.detail, Routine)
+
+
+def _lines(statements: Sequence[Statement], phase: str, runs: Runs) -> Iterator[Line]:
+    return (Line(statement, phase, runs.times(statement.cycles)) for statement in statements)
+
+
+def _subroutine_labels(routines: Sequence[Routine]) -> dict[Routine, str]:
+    labels, seen = {}, Counter[str]()
+    for routine in routines[1:]:
+        seen[routine.name] += 1
+        suffix = f"_{seen[routine.name]}" if seen[routine.name] > 1 else ""
+        labels[routine] = f".L{routines[0].name}_{routine.name}{suffix}"
+    return labels

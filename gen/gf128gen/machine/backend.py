@@ -1,0 +1,93 @@
+"""What an instruction set supplies to the passes."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from gf128gen.ir.ops import Traits
+from gf128gen.machine.frame import Frame
+from gf128gen.machine.instruction import ANY, Placed, PlacedNode, Registers
+from gf128gen.machine.statement import Statement
+from gf128gen.target import Target
+
+if TYPE_CHECKING:
+    from gf128gen.machine.lowering import Lowering
+
+
+class Backend(ABC):
+    lowering: ClassVar[type[Lowering]]
+    registers: ClassVar[Sequence[int]]
+    """Those that hold data, in the order in which to hand them out."""
+    arguments: ClassVar[Sequence[Sequence[int]]]
+    """The registers of each C argument, from the least significant."""
+    callee_saved: ClassVar[Registers]
+    link_register: ClassVar[int | None] = None
+    pairs_moves: ClassVar[bool] = False
+    """Whether one instruction moves an aligned pair of registers."""
+    groups_loads: ClassVar[bool] = False
+    """Whether a load is quicker just after another."""
+    spill_cycles: ClassVar[tuple[int, int]]
+    """About what a store and a reload add."""
+    flash_start: ClassVar[int]
+    """Where the prover's image is linked."""
+    code_alignment: ClassVar[int] = 2
+    directives: ClassVar[Sequence[str]] = ()
+    function_directives: ClassVar[Sequence[str]] = ()
+    type_prefix: ClassVar[str] = "@"
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.cycles = target.core.cycles
+
+    @property
+    @abstractmethod
+    def traits(self) -> Traits: ...
+
+    @property
+    @abstractmethod
+    def call_cycles(self) -> int:
+        """What the caller's call instruction takes."""
+
+    def register_name(self, register: int) -> str:
+        return f"r{register}"
+
+    def constant_registers(self, number: int) -> Registers:
+        """The registers into which one move puts that constant."""
+        return ANY
+
+    def constant_cycles(self, number: int) -> int:
+        return 1
+
+    def polish(self, nodes: list[PlacedNode]) -> list[PlacedNode]:
+        """Improves a routine whose registers are allocated."""
+        return nodes
+
+    def reach_frame(self, nodes: list[PlacedNode], frame: Frame) -> list[PlacedNode]:
+        """Adds whatever it takes to address the cells, now that they have offsets."""
+        return nodes
+
+    @abstractmethod
+    def write(self, run: Sequence[Placed], frame: Frame, flags: Sequence[bool]) -> list[list[Statement]]:
+        """The statements for each of a run of instructions. `flags` says whose flags are needed."""
+
+    @abstractmethod
+    def repeat(self, label: str, distance: int) -> tuple[list[Statement], int, int]:
+        """Jumps back `distance` bytes unless the zero flag is set. Also gives the cycles if so and if not."""
+
+    @abstractmethod
+    def call(self, label: str, *, near: bool) -> Statement: ...
+
+    @abstractmethod
+    def return_from_subroutine(self, last: Placed) -> Statement: ...
+
+    @abstractmethod
+    def return_if_zero(self, argument: Sequence[int]) -> list[Statement]: ...
+
+    @abstractmethod
+    def enter(self, written: Registers, frame: Frame) -> tuple[list[Statement], int]:
+        """Saves registers and opens the frame. Also gives the bytes of stack that this takes."""
+
+    @abstractmethod
+    def leave(self, written: Registers, frame: Frame) -> list[Statement]: ...

@@ -1,0 +1,206 @@
+"""Instructions before and after register allocation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from gf128gen.ir.ops import Space
+
+Registers = int
+"""A set of registers, as a bit mask."""
+
+ANY: Registers = (1 << 32) - 1
+
+
+def mask_of(registers: Iterable[int]) -> Registers:
+    return sum(1 << register for register in set(registers))
+
+
+def members(registers: Registers) -> list[int]:
+    return [register for register in range(registers.bit_length()) if registers >> register & 1]
+
+
+@dataclass(eq=False, slots=True)
+class Virtual:
+    """A register's worth of data. A constant needs no instruction: the allocator makes it on demand."""
+
+    constant: int | None = None
+
+
+class Cell(NamedTuple):
+    """A place in the frame."""
+
+    space: Space
+    offset: int
+
+
+class Immediate(NamedTuple):
+    number: int
+
+
+Place = int | Cell | Immediate
+"""Where an operand lies. An int is a register."""
+
+
+@dataclass(frozen=True, eq=False)
+class Opcode:
+    """What the allocator must know of an instruction: the registers that each operand may take."""
+
+    name: str
+    outputs: tuple[Registers, ...] = ()
+    inputs: tuple[Registers, ...] = ()
+    tied: int = 0
+    """How many outputs, from the first, overwrite the input in the same position."""
+    commutes: bool = False
+    folds: bool = False
+    """Whether the last input may be a cell or an immediate, and a tied one a cell."""
+    early: bool = False
+    """Whether an output is written before the last input is read."""
+    clobbers: Registers = 0
+    glued: bool = False
+    """Whether it needs the flags of the instruction before it, so that only moves may come between."""
+    loads: bool = False
+    stores: bool = False
+
+    @cached_property
+    def input_order(self) -> list[int]:
+        """The choosiest first, and a tied input after those that it could push aside."""
+        return sorted(range(len(self.inputs)), key=lambda i: (self.inputs[i].bit_count() > 1, i < self.tied))
+
+    @cached_property
+    def output_order(self) -> list[int]:
+        return sorted(range(self.tied, len(self.outputs)), key=lambda i: self.outputs[i].bit_count())
+
+
+MOVE = Opcode("move", (ANY,), (ANY,))
+"""Between any two places but two cells. It leaves the carry alone, and the other flags at a loop's end."""
+FRESH = Opcode("fresh", (ANY,), (ANY,), tied=1)
+"""No code: the output is the input, in a register of its own."""
+RECALL = Opcode("recall", (ANY,), loads=True)
+"""No code: the output lies in the cell that the detail names, and may be read from there at any time."""
+LOAD_CELL = Opcode("load", (ANY,), loads=True)
+STORE_CELL = Opcode("store", (), (ANY,), stores=True)
+
+
+@dataclass(eq=False, slots=True)
+class Instruction:
+    opcode: Opcode
+    outputs: tuple[Virtual, ...]
+    inputs: tuple[Virtual, ...]
+    phase: str
+    detail: Any = None
+    """The operands that are no registers, in the form that the opcode's back end chooses."""
+    space: Space | None = None
+
+    @property
+    def reads(self) -> Sequence[Virtual]:
+        return self.inputs
+
+
+@dataclass(eq=False)
+class Loop:
+    """Repeats until the last instruction of its body sets the zero flag."""
+
+    outputs: tuple[Virtual, ...]
+    inputs: tuple[Virtual, ...]
+    phase: str
+    parameters: tuple[Virtual, ...]
+    body: list[Node]
+    results: tuple[Virtual, ...]
+    turns: tuple[int, ...]
+
+    @cached_property
+    def invariants(self) -> list[Virtual]:
+        inner = {*self.parameters, *(value for node in self.body for value in node.outputs)}
+        used = (*(value for node in self.body for value in node.reads), *self.results)
+        return [value for value in dict.fromkeys(used) if value not in inner]
+
+    @property
+    def reads(self) -> Sequence[Virtual]:
+        return [*self.inputs, *self.invariants]
+
+
+Node = Instruction | Loop
+
+
+@dataclass(eq=False, slots=True)
+class Placed:
+    """An instruction whose operands have their places."""
+
+    opcode: Opcode
+    outputs: tuple[Place, ...]
+    inputs: tuple[Place, ...]
+    phase: str
+    detail: Any = None
+
+    @property
+    def read(self) -> Registers:
+        return mask_of(place for place in self.inputs if isinstance(place, int))
+
+    @property
+    def written(self) -> Registers:
+        return mask_of(place for place in self.outputs if isinstance(place, int)) | self.opcode.clobbers
+
+    @property
+    def registers(self) -> list[int]:
+        """The outputs, then the inputs that are not tied to them: an assembler's order."""
+        places = (*self.outputs, *self.inputs[self.opcode.tied :])
+        return [place for place in places if isinstance(place, int)]
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [place for place in (*self.outputs, *self.inputs, self.detail) if isinstance(place, Cell)]
+
+
+@dataclass(eq=False)
+class PlacedLoop:
+    body: list[PlacedNode]
+    turns: tuple[int, ...]
+    live: Registers
+    """The registers that carry something from one turn to the next."""
+    phase: str
+
+
+PlacedNode = Placed | PlacedLoop
+
+
+@dataclass(eq=False)
+class Routine:
+    """A function or a subroutine. Its first instruction defines the parameters, and its last returns."""
+
+    name: str
+    public: bool
+    depth: int
+    """How many calls lie between it and the function whose frame it uses."""
+    guard: int | None = None
+    """Which parameter, if it is zero, makes the function return at once."""
+    nodes: list[Node] = field(default_factory=list)
+    placed: list[PlacedNode] = field(default_factory=list)
+
+
+def flattened(nodes: Iterable[PlacedNode]) -> Iterator[Placed]:
+    for node in nodes:
+        if isinstance(node, PlacedLoop):
+            yield from flattened(node.body)
+        else:
+            yield node
+
+
+def written_by(nodes: Iterable[PlacedNode]) -> Registers:
+    written = 0
+    for instruction in flattened(nodes):
+        written |= instruction.written
+    return written
+
+
+def flags_needed(nodes: Sequence[PlacedNode], at_end: bool) -> list[bool]:
+    """For each node, whether the flags must survive it or come from it."""
+    needed, after = at_end, []
+    for node in reversed(nodes):
+        after.append(needed)
+        if isinstance(node, PlacedLoop) or node.opcode is not MOVE:
+            needed = isinstance(node, Placed) and node.opcode.glued
+    return after[::-1]

@@ -1,0 +1,53 @@
+"""What the allocator knows of the future: when each value is next needed, and in which registers."""
+
+from collections.abc import Mapping, Sequence
+
+from gf128gen.machine.instruction import ANY, Loop, Node, Registers, Virtual
+
+DEAD = -1
+
+
+class Lookahead:
+    """One backward pass over a block. `later` gives the uses that follow the block, as positions."""
+
+    def __init__(self, nodes: Sequence[Node], later: Mapping[Virtual, int]) -> None:
+        upcoming = dict(later)
+        self.after: list[dict[Virtual, int]] = []
+        """For each node, the next use of each of its operands."""
+        for position in reversed(range(len(nodes))):
+            node = nodes[position]
+            after = {value: upcoming.pop(value, DEAD) for value in node.outputs}
+            for value in node.reads:
+                after.setdefault(value, upcoming.get(value, DEAD))
+                upcoming[value] = position
+            self.after.append(after)
+        self.after.reverse()
+        self.first_use = upcoming
+
+    def wishes(self, nodes: Sequence[Node], at_end: Mapping[Virtual, Registers]) -> dict[Virtual, Registers]:
+        """The registers from which each value would need no move. A nearer demand beats a later one."""
+        wishes = dict(at_end)
+        alive = set(at_end)
+
+        def want(value: Virtual, registers: Registers) -> None:
+            wishes[value] = wishes.get(value, ANY) & registers or registers
+
+        for node, after in zip(reversed(nodes), reversed(self.after), strict=True):
+            alive.difference_update(node.outputs)
+            if isinstance(node, Loop):
+                inner = Lookahead(node.body, {}).wishes(node.body, {})
+                for value, parameter in zip(node.inputs, node.parameters, strict=True):
+                    want(value, inner.get(parameter, ANY))
+            else:
+                opcode = node.opcode
+                for value in alive if opcode.clobbers else ():
+                    want(value, ANY & ~opcode.clobbers)
+                for i, (value, allowed) in enumerate(zip(node.inputs, opcode.inputs, strict=True)):
+                    overwritten = i < opcode.tied or (opcode.commutes and opcode.tied)
+                    if not overwritten:
+                        want(value, allowed)
+                    elif after[value] == DEAD:
+                        output = node.outputs[0 if opcode.commutes else i]
+                        want(value, wishes.get(output, ANY) & allowed or allowed)
+            alive.update(node.reads)
+        return wishes

@@ -1,0 +1,229 @@
+"""Renames registers after allocation, so that moves vanish or fuse.
+
+A web is one value's stay in one register. Two registers can trade any set of webs that is closed under
+overlap (a Kempe chain), so every step leaves a valid allocation.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from gf128gen.machine.instruction import (
+    MOVE,
+    Immediate,
+    Place,
+    Placed,
+    PlacedLoop,
+    PlacedNode,
+    Registers,
+    mask_of,
+    members,
+)
+from gf128gen.machine.backend import Backend
+
+_BLOCKS_A_CALL = 8
+_ROUNDS = 3
+_PAIRING_DISTANCE = 6
+
+
+@dataclass(eq=False, slots=True)
+class _Web:
+    register: int
+    allowed: Registers
+    live: int = 0
+    """Two bits for each instruction: one as it reads, and one as it writes."""
+    merged: _Web | None = None
+    goals: list[_Goal] = field(default_factory=list)
+
+    def root(self) -> _Web:
+        return self.merged.root() if self.merged else self
+
+
+@dataclass(eq=False, slots=True)
+class _Goal:
+    """One move that could vanish, or two that could fuse. Each gives its destination, then its source."""
+
+    weight: float
+    webs: tuple[_Web, ...]
+
+    def is_met(self) -> bool:
+        if len(self.webs) == 2:
+            return self.webs[0].register == self.webs[1].register
+        to, source, other_to, other_source = (web.register for web in self.webs)
+        return to ^ other_to == source ^ other_source == 1 and (to ^ source) & 1 == 0
+
+    def plans(self, usable: Sequence[int]) -> Iterator[list[tuple[_Web, int]]]:
+        """Assignments, each of which would meet the goal."""
+        if len(self.webs) == 2:
+            yield [(self.webs[0], self.webs[1].register)]
+            yield [(self.webs[1], self.webs[0].register)]
+            return
+        to, source, other_to, other_source = self.webs
+        for start in dict.fromkeys((source.register, other_source.register ^ 1)):
+            for end in dict.fromkeys((to.register, other_to.register ^ 1)):
+                end = end & ~1 | start & 1
+                if start >> 1 != end >> 1 and {start ^ 1, start, end, end ^ 1} <= set(usable):
+                    yield [(source, start), (other_source, start ^ 1), (to, end), (other_to, end ^ 1)]
+
+
+def recolour(nodes: list[PlacedNode], backend: Backend, usable: Sequence[int]) -> list[PlacedNode]:
+    webs = _Webs(backend, mask_of(usable))
+    webs.walk(nodes, 1)
+    colouring = _Colouring(webs.roots())
+    goals = webs.goals()
+    for _ in range(_ROUNDS):
+        unmet = [goal for goal in goals if not goal.is_met()]
+        if not [goal for goal in unmet if any(colouring.improves(plan) for plan in goal.plans(usable))]:
+            break
+    return webs.renamed(nodes)
+
+
+class _Webs:
+    def __init__(self, backend: Backend, usable: Registers) -> None:
+        self.backend, self.usable = backend, usable
+        self.all: list[_Web] = []
+        self.operands: dict[Placed, tuple[list[_Web | None], list[_Web | None]]] = {}
+        self.carried: dict[PlacedLoop, list[_Web]] = {}
+        self.moves: list[tuple[int, float, _Web, _Web]] = []
+        self.current: dict[int, tuple[_Web, int]] = {}
+        """For each register, its web and when that was last written."""
+        self.time = 0
+
+    def walk(self, nodes: Sequence[PlacedNode], weight: float) -> None:
+        for node in nodes:
+            self.time += 2
+            if isinstance(node, Placed):
+                self._visit(node, weight)
+                continue
+            self.carried[node] = entering = [
+                self._read(register, self.time) for register in members(node.live)
+            ]
+            self.time += 2 * _PAIRING_DISTANCE
+            self.walk(node.body, weight * (fmean(node.turns) if node.turns else _BLOCKS_A_CALL))
+            self.time += 2 * _PAIRING_DISTANCE
+            for web in entering:
+                first, last = web.root(), self._read(web.register, self.time).root()
+                if last is not first:
+                    last.merged = first
+
+    def _visit(self, step: Placed, weight: float) -> None:
+        opcode, time = step.opcode, self.time
+        inputs = [self._read(p, time + opcode.early) if isinstance(p, int) else None for p in step.inputs]
+        outputs = [
+            self._write(place, inputs[i] if i < opcode.tied else None) if isinstance(place, int) else None
+            for i, place in enumerate(step.outputs)
+        ]
+        for register in members(opcode.clobbers & self.usable):
+            if register not in step.outputs:
+                self._write(register, None).allowed = 1 << register
+        for web, allowed in zip((*outputs, *inputs), (*opcode.outputs, *opcode.inputs), strict=True):
+            if web:
+                web.allowed &= allowed
+        if opcode is MOVE and outputs[0]:
+            if inputs[0]:
+                self.moves.append((time, weight, outputs[0], inputs[0]))
+            elif isinstance(step.inputs[0], Immediate):
+                outputs[0].allowed &= self.backend.constant_registers(step.inputs[0].number)
+        self.operands[step] = outputs, inputs
+
+    def _read(self, register: int, time: int) -> _Web:
+        web, since = self.current[register]
+        web.live |= (2 << time) - (1 << since)
+        return web
+
+    def _write(self, register: int, web: _Web | None) -> _Web:
+        if web is None:
+            self.all.append(web := _Web(register, self.usable))
+        web.live |= 2 << self.time
+        self.current[register] = web, self.time + 1
+        return web
+
+    def roots(self) -> list[_Web]:
+        for web in self.all:
+            web.root().live |= web.live
+            web.root().allowed &= web.allowed
+        return [web for web in self.all if not web.merged]
+
+    def goals(self) -> list[_Goal]:
+        moves = [(time, weight, to.root(), source.root()) for time, weight, to, source in self.moves]
+        goals = [_Goal(weight, (to, source)) for _, weight, to, source in moves if not to.live & source.live]
+        for i, (time, weight, *first) in enumerate(moves if self.backend.pairs_moves else ()):
+            for later, _, *second in moves[i + 1 : i + 3]:
+                if later - time <= 2 * _PAIRING_DISTANCE and len({*first, *second}) == 4:
+                    goals.append(_Goal(weight / 2, (*first, *second)))
+        for goal in goals:
+            for web in goal.webs:
+                web.goals.append(goal)
+        return sorted(goals, key=lambda goal: -goal.weight)
+
+    def renamed(self, nodes: Sequence[PlacedNode]) -> list[PlacedNode]:
+        def rename(places: Sequence[Place], webs: Sequence[_Web | None]) -> tuple[Place, ...]:
+            return tuple(
+                web.root().register if web else place for place, web in zip(places, webs, strict=True)
+            )
+
+        for node in nodes:
+            if isinstance(node, PlacedLoop):
+                node.body = self.renamed(node.body)
+                node.live = mask_of(web.root().register for web in self.carried[node])
+            else:
+                outputs, inputs = self.operands[node]
+                node.outputs, node.inputs = rename(node.outputs, outputs), rename(node.inputs, inputs)
+        return [
+            n for n in nodes if not (isinstance(n, Placed) and n.opcode is MOVE and n.outputs == n.inputs)
+        ]
+
+
+class _Colouring:
+    def __init__(self, webs: Sequence[_Web]) -> None:
+        self.tenants: dict[int, list[_Web]] = defaultdict(list)
+        for web in webs:
+            self.tenants[web.register].append(web)
+
+    def improves(self, plan: Sequence[tuple[_Web, int]]) -> bool:
+        """Carries out a plan, and takes it back unless it meets more goals than it breaks."""
+        done, gain = [], 0.0
+        for web, register in plan:
+            if web.register != register:
+                chain = self._chain(web, register)
+                if not chain:
+                    gain = 0
+                    break
+                done.append((chain, web.register, register))
+                gain += self._trade(*done[-1])
+        if gain <= 0:
+            for trade in reversed(done):
+                self._trade(*trade)
+        return gain > 0
+
+    def _chain(self, start: _Web, register: int) -> list[_Web]:
+        """The webs that must trade registers along with `start`; or none, if one of them cannot."""
+        chain, frontier = [], [start]
+        waiting = {
+            r: [web for web in self.tenants[r] if web is not start] for r in (start.register, register)
+        }
+        to = register
+        while frontier:
+            live = 0
+            for web in frontier:
+                if not web.allowed >> to & 1:
+                    return []
+                live |= web.live
+            chain += frontier
+            frontier = [web for web in waiting[to] if web.live & live]
+            waiting[to] = [web for web in waiting[to] if web not in frontier]
+            to ^= start.register ^ register
+        return chain
+
+    def _trade(self, chain: Sequence[_Web], first: int, second: int) -> float:
+        goals = {goal for web in chain for goal in web.goals}
+        before = sum(goal.weight for goal in goals if goal.is_met())
+        for web in chain:
+            web.register ^= first ^ second
+        both = self.tenants[first] + self.tenants[second]
+        for register in (first, second):
+            self.tenants[register] = [web for web in both if web.register == register]
+        return round(sum(goal.weight for goal in goals if goal.is_met()) - before, 6)

@@ -1,0 +1,123 @@
+"""Where each value lies, and how to make room for another: Belady's rule, weighted by what a spill costs."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Mapping, Sequence
+from itertools import count
+
+from gf128gen.errors import DesignError
+from gf128gen.ir.ops import Space
+from gf128gen.machine.backend import Backend
+from gf128gen.machine.instruction import (
+    ANY,
+    MOVE,
+    Cell,
+    Immediate,
+    Place,
+    Placed,
+    PlacedNode,
+    Registers,
+    Virtual,
+    mask_of,
+)
+
+
+class RegisterFile:
+    def __init__(self, backend: Backend, usable: Sequence[int], slots: Space) -> None:
+        self.backend, self.usable, self.slots = backend, list(usable), slots
+        self.free = mask_of(usable)
+        self.holder: dict[int, Virtual] = {}
+        self.register: dict[Virtual, int] = {}
+        self.memory: dict[Virtual, Cell] = {}
+        self.next_use: dict[Virtual, int] = {}
+        self.wishes: Mapping[Virtual, Registers] = {}
+        self.slot_wishes: Mapping[Virtual, Cell] = {}
+        self.evicted: set[Virtual] = set()
+        self.freed_at = dict.fromkeys(usable, -1)
+        self.position, self.phase = 0, ""
+        self.code: list[PlacedNode] = []
+
+    def place_of(self, value: Virtual) -> Place:
+        if value in self.register:
+            return self.register[value]
+        return self.memory[value] if value.constant is None else Immediate(value.constant)
+
+    def wish(self, value: Virtual) -> Registers:
+        return self.wishes.get(value, ANY)
+
+    def hold(self, value: Virtual, register: int) -> None:
+        self.holder[register], self.register[value] = value, register
+        self.free &= ~(1 << register)
+
+    def release(self, value: Virtual) -> None:
+        if (register := self.register.pop(value, None)) is not None:
+            del self.holder[register]
+            self.free |= 1 << register
+            self.freed_at[register] = len(self.code)
+
+    def forget(self, value: Virtual) -> None:
+        self.release(value)
+        self.memory.pop(value, None)
+
+    def move(self, to: Place, source: Place, phase: str = "") -> None:
+        self.code.append(Placed(MOVE, (to,), (source,), phase or self.phase))
+
+    def new_slot(self, taken: Container[Place]) -> Cell:
+        size = self.backend.traits.limb_bytes
+        return next(cell for offset in count(0, size) if (cell := Cell(self.slots, offset)) not in taken)
+
+    def idleness(self, value: Virtual) -> float:
+        """How much evicting a value frees, for each cycle that it costs."""
+        store, reload = self.backend.spill_cycles
+        if value.constant is not None:
+            cost = self.backend.constant_cycles(value.constant)
+        else:
+            cost = reload if value in self.memory else store + reload
+        return (self.next_use[value] - self.position) / cost
+
+    def idlest(self, among: Registers) -> Virtual | None:
+        candidates = (value for register, value in self.holder.items() if among >> register & 1)
+        return max(candidates, key=self.idleness, default=None)
+
+    def evict(self, value: Virtual) -> None:
+        if value.constant is None and value not in self.memory:
+            taken = set(self.memory.values())
+            slot = self.slot_wishes.get(value)
+            if slot is None or slot in taken:
+                slot = self.new_slot({*taken, *self.slot_wishes.values()})
+            self.memory[value] = slot
+            self.move(slot, self.register[value], "spill")
+        self.evicted.add(value)
+        self.release(value)
+
+    def pick(self, free: Registers, wish: Registers) -> int:
+        free = free & wish or free
+        return next(register for register in self.usable if free >> register & 1)
+
+    def claim(self, allowed: Registers, wish: Registers, locked: Registers) -> int:
+        """Empties a register in `allowed`. Whatever lay there moves to none in `locked`."""
+        if not self.free & allowed:
+            victim = self.idlest(allowed)
+            if victim is None:
+                raise DesignError("one step of the design needs more registers than the core has.")
+            if self.free & ~locked:
+                # With room elsewhere, the one to leave is one that has no use for its register.
+                unsuited = (v for r, v in self.holder.items() if allowed >> r & 1 and self.wish(v) & ~allowed)
+                victim = max(unsuited, key=self.idleness, default=victim)
+            self.displace(victim, locked | allowed)
+        return self.pick(self.free & allowed, wish)
+
+    def displace(self, value: Virtual, locked: Registers) -> None:
+        """Takes a value out of its register: into another, unless it is the best one to evict."""
+        locked |= 1 << self.register[value]
+        if not self.free & ~locked and value.constant is None:
+            other = self.idlest(~locked)
+            if other and self.idleness(other) > self.idleness(value):
+                self.evict(other)
+        if not self.free & ~locked or value.constant is not None:
+            self.evict(value)
+            return
+        refuge = self.pick(self.free & ~locked, self.wish(value))
+        self.move(refuge, self.register[value])
+        self.release(value)
+        self.hold(value, refuge)

@@ -1,0 +1,45 @@
+"""One line of assembly, with its bytes and its cycles."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+
+class OutOfReachError(Exception):
+    """A jump or a call is too far for its instruction."""
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    mnemonic: str
+    operands: str = ""
+    code: bytes = b""
+    cycles: float = 0
+    """On the path that aligned buffers take. Behind an unbalanced branch, the mean over random secrets."""
+    pushes: int = 0
+    """The bytes that it takes, for a moment, below the frame."""
+    label: str = ""
+    """The name of this address."""
+    target: str = ""
+    link: Callable[[int, int], bytes] | None = None
+    """Makes the code from its own address and the target's."""
+
+    def taking(self, cycles: float) -> "Statement":
+        return replace(self, cycles=cycles)
+
+
+def label(name: str) -> Statement:
+    return Statement("", label=name)
+
+
+def halfwords(*words: int) -> bytes:
+    return b"".join((word & 0xFFFF).to_bytes(2, "little") for word in words)
+
+
+def size_of(statements: list[Statement]) -> int:
+    return sum(len(statement.code) for statement in statements)
+
+
+def signed_field(number: int, bits: int) -> int:
+    if not -(1 << bits - 1) <= number < 1 << bits - 1:
+        raise OutOfReachError
+    return number & (1 << bits) - 1

@@ -1,0 +1,39 @@
+"""Every name that a design may use."""
+
+from gf128gen.strategy.bit_order import Reflected, Reversed
+from gf128gen.strategy.design import Design
+from gf128gen.strategy.forms import Polynomial, Toeplitz
+from gf128gen.strategy.lane_codes import Ring, Swaps, Taps
+from gf128gen.strategy.lanes import Lanes
+from gf128gen.strategy.leaves import And, Conditional, Leaf, Masks
+from gf128gen.strategy.packing import Packed
+from gf128gen.strategy.planes import BytePlanes
+from gf128gen.strategy.reduction import Interleaved, ShiftXor
+from gf128gen.strategy.serial import BitSerial
+from gf128gen.strategy.splits import Karatsuba, Schoolbook, Subroutine
+from gf128gen.strategy.tables import Table
+
+__all__ = [
+    "And",
+    "BitSerial",
+    "BytePlanes",
+    "Conditional",
+    "Design",
+    "Interleaved",
+    "Karatsuba",
+    "Lanes",
+    "Leaf",
+    "Masks",
+    "Packed",
+    "Polynomial",
+    "Reflected",
+    "Reversed",
+    "Ring",
+    "Schoolbook",
+    "ShiftXor",
+    "Subroutine",
+    "Swaps",
+    "Table",
+    "Taps",
+    "Toeplitz",
+]
