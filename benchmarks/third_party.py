@@ -52,7 +52,9 @@ _MBEDTLS_CONFIG = "#define MBEDTLS_GCM_C\n#define MBEDTLS_CIPHER_C\n"
 # clang has no C library for the MSP430.
 _STRING_HEADER = """
 #include <stddef.h>
-void *memcpy(void *, const void *, size_t), *memmove(void *, const void *, size_t), *memset(void *, int, size_t);
+void *memcpy(void *, const void *, size_t);
+void *memmove(void *, const void *, size_t);
+void *memset(void *, int, size_t);
 int memcmp(const void *, const void *, size_t);
 size_t strlen(const char *);
 """
@@ -77,6 +79,8 @@ CASES = (
 def load(case: Case, target: Target, level: str, work: Path) -> Subject:
     source = debian_sources.fetch(case.package)
     (work / "string.h").write_text(_STRING_HEADER)
+    for unused in ("assert.h", "stdio.h", "stdlib.h"):
+        (work / unused).touch()
     flags = [level, "-idirafter", str(work)]
     if case.package == "bearssl":
         file = source / "src" / "hash" / f"{case.name}.c"

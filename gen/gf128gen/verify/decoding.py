@@ -50,11 +50,11 @@ class Patterns:
     """
 
     def __init__(self, *rows: tuple[str, Callable[..., Instruction]]) -> None:
-        self._rows = [(*_parse(pattern.replace(" ", "")), build) for pattern, build in rows]
+        self.rows = [(*_parse(pattern.replace(" ", "")), build) for pattern, build in rows]
 
     def decode(self, code: int, here: int) -> Instruction:
         """By the first pattern that matches."""
-        for mask, value, runs, build in self._rows:
+        for mask, value, runs, build in self.rows:
             if code & mask == value:
                 fields = {"here": here} if "here" in build.__code__.co_varnames else {}
                 for letter, low, width in runs:

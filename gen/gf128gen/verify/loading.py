@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from gf128gen import toolchain
@@ -50,15 +51,16 @@ def key_layout(header: Path, target: Target, flags: Sequence[str] = ()) -> tuple
 
 def _link(objects: list[Path], target: Target, work: Path, name: str) -> Image:
     """What nothing defines gets a stand-in, since the function to be proved may have no need of it."""
-    options = ["--entry=0", "--unresolved-symbols=ignore-all"]
-    elf = Elf(toolchain.link(target, objects, work / "linked.elf", options), target, name)
+
+    def linked(inputs: list[Path], *options: str) -> Elf:
+        return Elf(toolchain.link(target, inputs, work / "linked.elf", ["--entry=0", *options]), target, name)
+
+    with suppress(toolchain.BuildError):
+        return linked(objects).image(missing=[])
     wanted = {symbol for path in objects for symbol in Elf(path, target, name).undefined}
-    missing = sorted(symbol for symbol in wanted - elf.defined if re.fullmatch(r"[\w.$]+", symbol, re.ASCII))
+    absent = wanted - linked(objects, "--unresolved-symbols=ignore-all").defined
+    missing = sorted(symbol for symbol in absent if re.fullmatch(r"[\w.$]+", symbol, re.ASCII))
     stand_ins = work / "missing.s"
-    stand_ins.write_text(
-        ".text\n" + "".join(f".balign 4\n.globl {name}\n{name}: .long -1\n" for name in missing)
-    )
-    if missing:
-        objects = [*objects, toolchain.compile_file(target, stand_ins, work / "missing.o")]
+    stand_ins.write_text("".join(f".text\n.balign 4\n.globl {name}\n{name}: .long -1\n" for name in missing))
     # Linked strictly, so that no reference is left to point at address 0.
-    return Elf(toolchain.link(target, objects, work / "linked.elf", options[:1]), target, name).image(missing)
+    return linked([*objects, toolchain.compile_file(target, stand_ins, work / "missing.o")]).image(missing)
