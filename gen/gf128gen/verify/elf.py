@@ -2,13 +2,12 @@
 
 import io
 import struct
-from bisect import bisect_right
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from elftools.common.exceptions import DWARFError, ELFError
+from elftools.common.exceptions import ELFError
 from elftools.construct import ConstructError
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
@@ -18,12 +17,13 @@ from gf128gen.errors import Gf128Error
 from gf128gen.target import Target
 from gf128gen.verify.cpu import cpu_for
 from gf128gen.verify.image import Image, Segment
+from gf128gen.verify.source_lines import SourceLines
 
 MAGIC = b"\x7fELF"
 _LARGEST_MEMORY = 4 << 20
 _DATA_SPACE = 1 << 16
 _PARSE_ERRORS = (
-    *(ELFError, DWARFError, ConstructError, struct.error),
+    *(ELFError, ConstructError, struct.error, zlib.error),
     *(ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError),
 )
 """What pyelftools raises on damaged input."""
@@ -102,7 +102,8 @@ class Elf:
         symbols = self._code_symbols(set(flash))
         base, code = self._joined(list(flash.values()))
         stand_ins = {symbols.pop(name): name for name in missing if name in symbols}
-        return Image(code, symbols, base, tuple(ram), stand_ins, self._source_line)
+        lines = SourceLines(self._contents(".debug_line"), self._contents(".debug_line_str"))
+        return Image(code, symbols, base, tuple(ram), stand_ins, lines)
 
     def _code_symbols(self, sections: set[int]) -> dict[str, int]:
         """A global symbol hides local ones of its name. Local ones that share a name are left out."""
@@ -130,23 +131,7 @@ class Elf:
             code[segment.address - base : segment.address - base + len(segment.contents)] = segment.contents
         return base, bytes(code)
 
-    def _source_line(self, address: int) -> str | None:
-        row = bisect_right(self._lines, address, key=lambda line: line[0])
-        return self._lines[row - 1][1] if row else None
-
-    @cached_property
-    def _lines(self) -> list[tuple[int, str | None]]:
-        """Where each line's code starts. None marks an end."""
-        lines: list[tuple[int, str | None]] = []
-        with suppress(*_PARSE_ERRORS, NotImplementedError):
-            dwarf = self._file.get_dwarf_info(follow_links=False)
-            for unit in dwarf.iter_CUs():
-                program = dwarf.line_program_for_CU(unit)
-                if program is None:
-                    continue
-                first_file = 0 if program["version"] >= 5 else 1
-                for state in (entry.state for entry in program.get_entries() if entry.state):
-                    name = program["file_entry"][state.file - first_file].name.decode(errors="replace")
-                    text = f"{PurePosixPath(name).name}:{state.line}"
-                    lines.append((state.address, None if state.end_sequence or not state.line else text))
-        return sorted(lines, key=lambda line: (line[0], line[1] is not None))
+    def _contents(self, name: str) -> bytes:
+        with suppress(*_PARSE_ERRORS):
+            return b"".join(section.data() for section in self._sections if section.name == name)
+        return b""

@@ -56,7 +56,9 @@ def overflow(a: Word, b: Word, width: int, carry: Bit = 0) -> Bit:
 
 
 def is_zero(word: Word) -> Bit:
-    word = normalised(word)
+    # With two different polynomials among the bits, no effort on the others can give a simple answer.
+    if not isinstance(word, tuple) or len({one for one in word if isinstance(one, int) and one > 1}) < 2:
+        word = normalised(word)
     if isinstance(word, int):
         return int(word == 0)
     if isinstance(word, tuple):

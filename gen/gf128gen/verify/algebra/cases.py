@@ -118,7 +118,24 @@ class Cases:
         if isinstance(gate, And):
             return self.table(gate.left) & self.table(gate.right)
         assert isinstance(gate, Digit)
-        return sum((value >> gate.position & 1) << case for case, value in enumerate(self.values(gate.total)))
+        return self._digit_tables(gate.total, gate.position + 1)[-1]
+
+    def _digit_tables(self, total: Sum, width: int) -> list[int]:
+        """Of the lowest digits of a sum. Whole tables are added, so all the cases are done at once."""
+        digits = [self.table(total.constant >> position & 1) for position in range(width)]
+        for atom, weight in total.terms.items():
+            assert not isinstance(atom, Symbol)
+            if isinstance(atom, Floor):
+                addend = self._digit_tables(atom.inner, atom.shift + width)[atom.shift :]
+            else:
+                addend = [self.table(atom)]
+            for shift in polynomial.ones(weight % (1 << width)):
+                for low, carry in enumerate(addend, shift):
+                    for position in range(low, width):
+                        digits[position], carry = digits[position] ^ carry, digits[position] & carry
+                        if not carry:
+                            break
+        return digits
 
 
 class _FactoredCases(Cases):

@@ -5,8 +5,9 @@ from gf128gen.verify.algebra.arithmetic import add, carry_out, multiply
 from gf128gen.verify.algebra.words import Word
 from gf128gen.verify.findings import StuckError
 
-REGISTER_NAMES = ("the multiplier's mode", "OP1", "OP2", "RESLO", "RESHI", "SUMEXT")
-MODE, OP1, OP2, RESLO, RESHI, SUMEXT = range(16, 22)
+REGISTER_NAMES = ("the multiplier's mode", "OP1", "OP2", "RESLO", "RESHI", "SUMEXT", "undisturbed")
+MODE, OP1, OP2, RESLO, RESHI, SUMEXT, UNDISTURBED = range(16, 23)
+"""The last is 1 if no interrupt can have come since the first operand was written."""
 
 # Offsets from the multiplier's address. Where the first operand is written chooses the operation.
 MPY, MPYS, MAC, MACS, SECOND_OPERAND = 0, 2, 4, 6, 8
@@ -39,6 +40,14 @@ def write(registers: list[Word], port: int, size: int, value: Word) -> None:
     registers[register] = value
     if register == OP2:
         _operate(registers, is_signed=mode in (MPYS, MACS), accumulates=mode in (MAC, MACS))
+
+
+def is_safe(registers: list[Word], port: int, writes: bool, interrupts_are_off: bool) -> bool:
+    """Whether an access has the same effect beside an interrupt handler that multiplies."""
+    register = _register_at(port)
+    if writes and register == OP1:
+        registers[UNDISTURBED] = int(interrupts_are_off)
+    return interrupts_are_off and (registers[UNDISTURBED] == 1 or (writes and register != OP2))
 
 
 def _register_at(port: int) -> int:

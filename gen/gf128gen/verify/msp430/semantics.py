@@ -95,6 +95,7 @@ class Msp430(Cpu):
             return self.bus.load(address, size, size)
         if self._multiplier_is_busy and operand.mode in ("indirect", "increment"):
             raise StuckError("the product is read through a pointer before it is ready", "convention")
+        self._check_multiplier_access(port, writes=False)
         return multiplier.read(self.registers, port, size)
 
     def _write(self, operand: Operand, address: Word | None, size: int, value: Word) -> None:
@@ -103,6 +104,7 @@ class Msp430(Cpu):
         elif (port := self._multiplier_port(address)) is None:
             self.bus.store(address, size, value, size)
         else:
+            self._check_multiplier_access(port, writes=True)
             multiplier.write(self.registers, port, size, value)
             self.control = _MULTIPLYING if port == multiplier.SECOND_OPERAND else ()
 
@@ -121,6 +123,10 @@ class Msp430(Cpu):
         if base is not None and isinstance(address, int) and 0 <= address - base < multiplier.SIZE:
             return address - base
         return None
+
+    def _check_multiplier_access(self, port: int, writes: bool) -> None:
+        if not multiplier.is_safe(self.registers, port, writes, self.flag("GIE") == 0):
+            self.bus.breach("an interrupt can come while the multiplier is in use")
 
     def _register(self, number: int) -> Word:
         if number == SR:
@@ -141,6 +147,8 @@ class Msp430(Cpu):
                     self.flags[name] = one
                 elif one != 0:
                     raise StuckError("a write to SR may stop the CPU, or set a reserved bit")
+            if self.flags["GIE"] != 0:
+                self.registers[multiplier.UNDISTURBED] = 0
 
     def _push(self, value: Word, size: int) -> None:
         self._set_register(SP, offset(self.registers[SP], -2, 16))

@@ -57,8 +57,11 @@ class Replay:
             message += f" when out overlaps {' and '.join(self._trial.overlaps)}"
         return Claim("refuted", message, doubt.function, locate(self._program, doubt.address), example)
 
-    def leak_against(self, other: "Replay") -> Claim | None:
-        """What tells this run from one that differs only in its secrets."""
+    def leak_against(self, other: "Replay", suspect: Doubt | None) -> Claim | None:
+        """What tells this run from one that differs only in its secrets.
+
+        Many branches may part, so unequal cycles are blamed on the `suspect` that the proof found unbalanced.
+        """
         promise = Call(self._program, "", self._leakage, Findings())
         example = replace(self.example, other_inputs=other.example.inputs)
         parted: Observation | None = None
@@ -69,6 +72,8 @@ class Replay:
                 return self._leak(LEAKS[mine.channel], mine, example)
             if mine != theirs and mine.channel == "branch":
                 parted = parted or mine
+        if parted and suspect and suspect.address is not None:
+            parted = parted._replace(function=suspect.function, address=suspect.address)
         cycles = self.attempt.cycles, other.attempt.cycles
         if self._leakage == "timing" and parted and self.output and other.output and cycles[0] != cycles[1]:
             return self._leak(

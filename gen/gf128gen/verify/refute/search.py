@@ -10,6 +10,7 @@ from gf128gen.verify.refute.replay import Replay
 from gf128gen.verify.refute.trials import Trials
 from gf128gen.verify.run.attempt import Attempt
 from gf128gen.verify.run.inputs import AllInputs, Trial
+from gf128gen.verify.run.path import UNBALANCED
 
 _TRIALS_AFTER_A_REFUTATION = 32
 
@@ -38,7 +39,8 @@ class Search:
         found = list(replay.refutations())
         if "leakage" in self._open and not trial.overlaps:
             other = self._replay(self._trials.with_other_secrets(trial))
-            if leak := replay.leak_against(other):
+            suspect = next((doubt for doubt in self._failed.doubts if doubt.message == UNBALANCED), None)
+            if leak := replay.leak_against(other, suspect):
                 found.append(("leakage", leak))
         for name, claim in found:
             self._refuted.setdefault(name, claim)

@@ -28,6 +28,7 @@ LEAKS: dict[Channel, str] = {
     "cached address": "an address in cached memory depends on a secret",
     "operands": "an instruction whose time depends on its operands is given a secret",
 }
+UNBALANCED = "the arms of a secret branch take different times"
 
 
 class Observation(NamedTuple):
@@ -140,7 +141,7 @@ class Path:
     def unbalanced(self, address: int, trigger: Bit | None = None) -> None:
         self.call.findings.cycles_vary = True
         if self.call.leakage == "timing":
-            self.doubt("leakage", "the arms of a secret branch take different times", trigger, address)
+            self.doubt("leakage", UNBALANCED, trigger, address)
 
     def _observe(self, channel: Channel, value: object) -> None:
         if self.call.trace is not None:

@@ -1,0 +1,100 @@
+"""Small changes to assembly source, of the kinds that a slip in a compiler or an editor makes."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from random import Random
+
+_INSTRUCTION = re.compile(r"\s+[a-z][\w.]*(\s+[^/\s][^/]*)?")
+_REGISTER = re.compile(r"\br(\d+)\b")
+_NUMBER = re.compile(r"(?<![\w.$])(0x[0-9a-fA-F]+|\d+)\b")
+_FUNCTION = re.compile(r"(gf128_(?:mul|setkey|ghash)):")
+
+_SHIFTS = (("lsl", "lsr", "asr", "rol", "ror"), ("lsls", "lsrs"), ("rla", "rlc", "rra", "rrc"))
+_SHIFT = re.compile(rf"\b({'|'.join(name for family in _SHIFTS for name in family)})\b")
+
+
+@dataclass(frozen=True)
+class Mutant:
+    kind: str
+    function: str
+    """The last of the three functions to start above the change."""
+    line: int
+    before: str
+    after: str
+    source: str
+
+    def __str__(self) -> str:
+        return f"line {self.line}: `{self.before}` became `{self.after}`"
+
+
+def _change_one(pattern: re.Pattern[str], line: str, random: Random, change: Callable[[str], str]) -> str:
+    if not (matches := list(pattern.finditer(line))):
+        return line
+    start, end = random.choice(matches).span(1)
+    return line[:start] + change(line[start:end]) + line[end:]
+
+
+def _drop(first: str, second: str, random: Random) -> list[str]:
+    return ["", second]
+
+
+def _swap(first: str, second: str, random: Random) -> list[str]:
+    return [second, first] if _INSTRUCTION.fullmatch(second) else [first, second]
+
+
+def _change_register(first: str, second: str, random: Random) -> list[str]:
+    def neighbour(number: str) -> str:
+        return str(int(number) ^ random.choice((1, 2, 3, 4, 8)))
+
+    return [_change_one(_REGISTER, first, random, neighbour), second]
+
+
+def _change_number(first: str, second: str, random: Random) -> list[str]:
+    """Flips a bit of a mask, or moves an offset or a shift's amount."""
+
+    def nearby(text: str) -> str:
+        if text.startswith("0x"):
+            return hex(int(text, 16) ^ 1 << random.randrange(4 * (len(text) - 2)))
+        return str(abs(int(text) + random.choice((-4, -2, -1, 1, 2, 4))))
+
+    return [_change_one(_NUMBER, first, random, nearby), second]
+
+
+def _change_shift(first: str, second: str, random: Random) -> list[str]:
+    def sibling(name: str) -> str:
+        return random.choice(next(family for family in _SHIFTS if name in family))
+
+    return [_change_one(_SHIFT, first, random, sibling), second]
+
+
+KINDS = {
+    "dropped instruction": _drop,
+    "changed register": _change_register,
+    "changed mask, amount or offset": _change_number,
+    "changed shift": _change_shift,
+    "swapped neighbours": _swap,
+}
+
+
+def mutants_of(source: str, random: Random) -> Iterator[Mutant]:
+    """Without end or repetition, until no new one turns up. Some do not assemble."""
+    lines = [*source.splitlines(), ""]
+    places, function = [], ""
+    for number, line in enumerate(lines):
+        function = start[1] if (start := _FUNCTION.match(line)) else function
+        if function and _INSTRUCTION.fullmatch(line):
+            places.append((number, function))
+
+    seen = set()
+    for _ in range(100 * len(places)):
+        kind, (number, function) = random.choice(list(KINDS)), random.choice(places)
+        old = lines[number : number + 2]
+        new = KINDS[kind](old[0], old[1], random)
+        if new != old and (number, *new) not in seen:
+            seen.add((number, *new))
+            before, after = (
+                " / ".join(" ".join(line.split()) for line in pair if line) for pair in (old, new)
+            )
+            text = "\n".join([*lines[:number], *new, *lines[number + 2 :]])
+            yield Mutant(kind, function, number + 1, before, after, text)

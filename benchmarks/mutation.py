@@ -1,0 +1,143 @@
+"""Mutates the ready kernels, lets the simulator say which mutants are wrong, and asks the prover about each.
+
+Run `python benchmarks/mutation.py`. It exits with 1 if a wrong mutant is proved, or if fewer than 95% of the
+wrong ones are refuted with inputs.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
+from pathlib import Path
+from random import Random
+
+from mutants import Mutant, mutants_of
+from proof_time import ready_kernels
+
+from gf128gen import field
+from gf128gen.cli.table import print_table
+from gf128gen.field import BLOCK_BYTES
+from gf128gen.report import SOURCE_FILES, read_report
+from gf128gen.sim import KernelError, open_kernel
+from gf128gen.sim.bench import Entry
+from gf128gen.sim.kernel import Kernel
+from gf128gen.toolchain import BuildError
+from gf128gen.verify import Claim, Subject
+from gf128gen.verify.routine import kernel_routines
+
+SHARE_TO_REFUTE = 0.95
+_SECONDS_FOR_A_PROOF = 20
+_VERDICTS = ("refuted", "undecided", "proved")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    kernel: str
+    mutant: Mutant
+    fault: str | None
+    """What the simulator saw."""
+    claim: Claim
+    """The prover's worst. Every refutation has its inputs."""
+
+    def __str__(self) -> str:
+        return (
+            f"{self.kernel}, {self.mutant}\n  simulator: {self.fault or 'right'}\n"
+            f"  prover: {self.claim.verdict}: {self.claim.reason}"
+        )
+
+
+def simulated_fault(kernel: Kernel) -> str | None:
+    """Tries random and dense operands, none to three blocks, odd addresses, and buffers across pages."""
+    random = Random(0)
+    try:
+        for seed, (blocks, offset) in enumerate([(2, 0), (1, 1), (0, 0), (3, 251), (2, 246), (1, 0)]):
+            size = (2 + blocks) * BLOCK_BYTES
+            secrets = b"\xff" * size if seed == 5 else random.randbytes(size)
+            h, y, data = secrets[:BLOCK_BYTES], secrets[-BLOCK_BYTES:], secrets[BLOCK_BYTES:-BLOCK_BYTES]
+            entry, key_offset = Entry(seed, stack_offset=offset // 8), offset - offset % kernel.key_alignment
+            if kernel.mul(y, h, entry, [offset] * 3).output != field.multiply(y, h):
+                return "gf128_mul gives a wrong product"
+            key = kernel.setkey(h, entry, (key_offset, offset)).output
+            if kernel.ghash(y, key, data, entry, (offset, key_offset, offset)).output != field.ghash(
+                y, h, data
+            ):
+                return "gf128_ghash gives a wrong state"
+    except KernelError as error:
+        return str(error)
+    return None
+
+
+def worst_claim(subject: Subject, mutated: str) -> Claim:
+    """Starts with the function that was changed, and stops at a refutation."""
+    routines = sorted(subject.routines, key=lambda each: mutated not in [one.name for one in each.signatures])
+    claims: list[Claim] = []
+    for routine in routines:
+        claims += replace(subject, routines=[routine]).prove(_SECONDS_FOR_A_PROOF).claims.values()
+        if any(claim.verdict == "refuted" for claim in claims):
+            break
+    return min(claims, key=lambda claim: _VERDICTS.index(claim.verdict))
+
+
+def outcomes_of(folder: Path, random: Random) -> Iterator[Outcome]:
+    """For each mutant that assembles."""
+    with tempfile.TemporaryDirectory() as work:
+        copy = Path(shutil.copytree(folder, Path(work) / "mutant"))
+        source = copy / SOURCE_FILES["asm"]
+        for mutant in mutants_of(source.read_text(), random):
+            source.write_text(mutant.source)
+            try:
+                with open_kernel(copy) as kernel:
+                    fault = simulated_fault(kernel)
+                    routines = kernel_routines(kernel.key_bytes, kernel.key_alignment)
+                    objects, leakage = [kernel.object.path], kernel.report.leakage
+                    subject = Subject.from_files(objects, kernel.target, routines, leakage=leakage)
+            except BuildError:
+                continue
+            yield Outcome(folder.name, mutant, fault, worst_claim(subject, mutant.function))
+
+
+def sample(folders: Sequence[Path], count: int, seed: int) -> Iterator[Outcome]:
+    """Takes from the kernels in turn."""
+    streams = [outcomes_of(folder, Random(f"{seed} {folder.name}")) for folder in folders]
+    return islice(map(next, cycle(streams)), count)
+
+
+def kernels_by_isa(folders: Sequence[Path]) -> dict[str, list[Path]]:
+    groups = defaultdict(list)
+    for folder in folders:
+        report = read_report(folder)
+        if report.lang == "asm":
+            groups[report.target.core.isa].append(folder)
+    return groups
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="*", type=Path, help="generated folders (default: all under out/)")
+    parser.add_argument("--mutants", type=int, default=1000, help="for each instruction set (default: 1000)")
+    parser.add_argument("--isa", help="only this instruction set: avr, msp430 or thumb")
+    parser.add_argument("--seed", type=int, default=0)
+    args = parser.parse_args()
+
+    rows, met = [("instruction set", "the simulator says", "mutants", *_VERDICTS)], True
+    for isa, folders in kernels_by_isa(args.folders or ready_kernels()).items():
+        if args.isa not in (None, isa):
+            continue
+        wrong, right = Counter[str](), Counter[str]()
+        for outcome in sample(folders, args.mutants, args.seed):
+            (wrong if outcome.fault else right)[outcome.claim.verdict] += 1
+            if outcome.claim.verdict != ("refuted" if outcome.fault else "proved"):
+                print(outcome, flush=True)
+        for label, counts in (("wrong", wrong), ("right", right)):
+            rows.append((isa, label, str(counts.total()), *(str(counts[verdict]) for verdict in _VERDICTS)))
+        met &= not wrong["proved"] and wrong["refuted"] >= SHARE_TO_REFUTE * wrong.total()
+    print_table(rows, right_aligned=range(2, len(rows[0])))
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
