@@ -4,6 +4,7 @@ Each name is imported when it is first used, so that the command line starts qui
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,7 +12,9 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
-        if not name.startswith("_") or name == "__all__":
+        if name == "__all__" or (
+            name.isidentifier() and name[0] != "_" and not find_spec(f"gf128gen.{name}")
+        ):
             api = import_module("gf128gen.api")
             if name == "__all__" or name in api.__all__:
                 return getattr(api, name)

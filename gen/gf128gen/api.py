@@ -1,1 +1,39 @@
-__all__ = []
+"""The public Python interface. Nothing else in the package is promised to stay."""
+
+from gf128gen.errors import DesignError, Gf128Error
+from gf128gen.explore.results import Exploration, read_exploration
+from gf128gen.explore.search import explore_designs
+from gf128gen.generator.kernel import Kernel, NotProvedError, generate
+from gf128gen.ir.builder import Builder
+from gf128gen.ir.ops import Value, Vector
+from gf128gen.strategy import language
+from gf128gen.strategy.language import *  # noqa: F403
+
+from gf128gen.report import Report, read_report
+from gf128gen.sim import check_folder
+from gf128gen.target import chip_names, load_target
+from gf128gen.verify import Proof, Routine, Subject, compare
+
+__all__ = [
+    "Builder",
+    "DesignError",
+    "Exploration",
+    "Gf128Error",
+    "Kernel",
+    "NotProvedError",
+    "Proof",
+    "Report",
+    "Routine",
+    "Subject",
+    "Value",
+    "Vector",
+    "check_folder",
+    "chip_names",
+    "compare",
+    "explore_designs",
+    "generate",
+    "load_target",
+    "read_exploration",
+    "read_report",
+]
+__all__ += language.__all__

@@ -9,8 +9,11 @@ from gf128gen.sizes import format_size
 
 
 def add_parser(subparsers: Subparsers) -> None:
-    parser = subparsers.add_parser("list", help="show the known chips")
+    parser = subparsers.add_parser("list", help="show the known chips, or the designs")
     parser.add_argument("topic", choices=_TOPICS, type=str.lower)
+    parser.add_argument(
+        "--mcu", help="with designs: also show those from which `generate` picks for this chip"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -46,4 +49,38 @@ def _list_mcus(args: argparse.Namespace) -> None:
     print(f"\nThe last {len(cores)} are bare cores. --mcu also takes an order code, or your own TOML file.")
 
 
-_TOPICS = {"mcus": _list_mcus}
+def _list_designs(args: argparse.Namespace) -> None:
+    from gf128gen.generator.catalogue import catalogue_for
+    from gf128gen.generator.papers import PAPERS
+    from gf128gen.target import load_target
+
+    target = load_target(args.mcu) if args.mcu else None
+    entries = catalogue_for(target).hashes if target else ()
+    if args.json:
+        papers = [{"name": n, "summary": p.summary, "limb_bits": [*p.designs]} for n, p in PAPERS.items()]
+        picks = [
+            {
+                "name": c.design,
+                "leakage": c.leakage,
+                "cycles_per_block": c.cycles,
+                "flash_bytes": c.flash,
+                "key_bytes": c.key,
+            }
+            for c in entries
+        ]
+        print(json.dumps({"designs": papers + picks}, indent=2))
+        return
+    widths = {name: ", ".join(map(str, paper.designs)) for name, paper in PAPERS.items()}
+    print_table(
+        [("design", "core's bits", "source"), *((n, widths[n], p.summary) for n, p in PAPERS.items())]
+    )
+    if target is None:
+        print("\n--design also takes an expression of the DSL, or a .py file. Add --mcu to see the fastest.")
+        return
+    unit = "modelled cycles" if target.core.cycles_are_modelled else "cycles"
+    print(f"\nFor {target.name}, in {unit} a block and in bytes. The flash leaves out gf128_mul.\n")
+    rows = [(f"{c.cycles:,}", f"{c.flash:,}", f"{c.key:,}", c.leakage, c.design) for c in entries]
+    print_table([("cycles", "flash", "key", "class", "design"), *rows], right_aligned=range(3))
+
+
+_TOPICS = {"mcus": _list_mcus, "designs": _list_designs}

@@ -17,9 +17,11 @@ from typing import Any, NoReturn, TypeAlias
 from gf128gen.errors import Gf128Error
 
 COMMANDS = (
+    "generate",
     "test",
     "verify",
     "compare",
+    "explore",
     "list",
 )
 

@@ -148,6 +148,8 @@ class _Writer:
         if op.kind is Kind.STORE:
             for line in store(op, inputs, self.traits):
                 self._say(line)
+        elif op.kind is Kind.CALL and op.body and op.body.public:
+            self._say(f"{op.body.name}({', '.join(inputs)});")
         elif op.kind is Kind.CALL and op.body:
             self._say(
                 f"{self.routines[op.body]}({', '.join([*inputs, *(f'&{o}' for o in outputs), 'frame'])});"
@@ -164,10 +166,9 @@ class _Writer:
         self.names |= zip(body.parameters, variables, strict=True)
         for variable, value in zip(variables, op.inputs, strict=False):
             self._say(f"{variable} = {self.name(value)};")
+        turns = self.name(op.count) if op.count else sum(op.turns)
         counter = [] if op.end else [self._variable(_COUNT)]
-        self._say(
-            f"for ({counter[0]} = 0; {counter[0]} < {op.turns[0]}; {counter[0]}++) {{" if counter else "do {"
-        )
+        self._say(f"for ({counter[0]} = 0; {counter[0]} < {turns}; {counter[0]}++) {{" if counter else "do {")
         outer, self.indent = self.indent, self.indent + "    "
         self._block(body, set())
         # A variable that takes another's old value reads it from a copy.

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from gf128gen.generator.orders import replay_orders
 from gf128gen.ir.ops import Body, Kind, Traits
 from gf128gen.isa import backend_for
+from gf128gen.machine.assembler import Function
 from gf128gen.machine.compiler import Compiled, compile_function
 from gf128gen.strategy.design import Design, write_ghash, write_mul, write_setkey
 from gf128gen.target import Leakage, Target
@@ -55,6 +56,8 @@ class Costs:
     key: int = 0
     setkey_cycles: int = 0
     one_block_call: int = 0
+    calls_mul: bool = False
+    """Whether `gf128_ghash` calls `gf128_mul`, which must then be of the same design."""
 
 
 class Build:
@@ -90,7 +93,7 @@ class Build:
 
     @cached_property
     def ghash(self) -> Compiled:
-        return self._compile(self.ghash_body)
+        return self._compile(self.ghash_body, [self.mul.function] if self.calls_mul else [])
 
     @cached_property
     def mul(self) -> Compiled:
@@ -99,6 +102,10 @@ class Build:
     @cached_property
     def leakage(self) -> Leakage:
         return Exposure.of([self.ghash_body]).leakage(self.target)
+
+    @property
+    def calls_mul(self) -> bool:
+        return bool(self.ghash_body.externals())
 
     def hash_costs(self) -> Costs:
         ghash, setkey = self.ghash.function, self.setkey.function
@@ -111,14 +118,17 @@ class Build:
             self.key_bytes,
             setkey.cycles,
             ghash.cycles,
+            self.calls_mul,
         )
 
     def mul_costs(self) -> Costs:
         mul, leakage = self.mul.function, Exposure.of([self.mul_body]).leakage(self.target)
         return Costs(str(self.design), leakage, mul.cycles, flash_of([self.mul]), mul.stack_bytes)
 
-    def _compile(self, body: Body) -> Compiled:
-        return compile_function(body, self.backend, lambda nodes: replay_orders(nodes, self.target.core.isa))
+    def _compile(self, body: Body, externals: Sequence[Function] = ()) -> Compiled:
+        return compile_function(
+            body, self.backend, lambda nodes: replay_orders(nodes, self.target.core.isa), externals
+        )
 
 
 def flash_of(compiled: Iterable[Compiled]) -> int:

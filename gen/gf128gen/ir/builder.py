@@ -10,7 +10,6 @@ from gf128gen.ir.ops import ZERO, Body, Kind, Op, Space, Traits, Value, Vector, 
 from gf128gen.ir.passes import possible_bits
 
 MAX_OPERATIONS = 40_000
-_SHIFTS = (Kind.SHIFT_LEFT, Kind.SHIFT_RIGHT)
 
 
 def _limb(value: Value | int) -> Value:
@@ -191,6 +190,12 @@ class Builder:
         """Runs `turn` at least once, until the first variable, a pointer, reaches `end`."""
         return self._loop(turn, initial, [end], turns)
 
+    def repeat_for(self, count: Value, turn: Callable[[Vector], Vector], initial: Vector) -> Vector:
+        """Runs `turn` as often as a parameter says, which is not zero."""
+        finals = self._loop(turn, initial, [count], ())
+        self.body.ops[-1].amount = 1
+        return finals
+
     def subroutine(self, name: str, identity: Hashable, define: Callable[[Builder], Vector]) -> Body:
         """The private function of that identity, which `define` writes the first time."""
         identity = (identity, self._depth)  # Its frame offsets hold at one depth of calls only.
@@ -228,7 +233,7 @@ class Builder:
         if self.traits.barrel_shifter:
             # Shifts ride on an XOR for free, but only one on each.
             for plain, other in ((a, b), (b, a)):
-                if _is_funnel(other) and other.op and not _is_funnel(plain):
+                if _is_funnel(other) and other.op and not (_is_funnel(plain) or _is_shift(plain)):
                     return self.xor(plain, *other.op.inputs)
         return self._pure(Kind.XOR, a, b)
 
@@ -263,7 +268,10 @@ def _from_base(pointer: Value, offset: int) -> tuple[Value, int]:
     return pointer, offset
 
 
+def _is_shift(value: Value) -> bool:
+    return value.op is not None and value.op.kind in (Kind.SHIFT_LEFT, Kind.SHIFT_RIGHT)
+
+
 def _is_funnel(value: Value) -> bool:
     """Whether a value is the XOR of two shifts."""
-    op = value.op
-    return op is not None and op.kind is Kind.XOR and all(v.op and v.op.kind in _SHIFTS for v in op.inputs)
+    return value.op is not None and value.op.kind is Kind.XOR and all(map(_is_shift, value.op.inputs))

@@ -76,6 +76,8 @@ class Space:
     reused: bool = False
     """Whether a cell may be overwritten while a value that was loaded from it is still wanted."""
     frame_bytes: int = 0
+    left_zero: bool = False
+    """Whether the algorithm itself wipes it."""
     contents: bytes = b""
 
 
@@ -105,7 +107,7 @@ class Op:
     inputs: tuple[Value, ...]
     phase: str
     amount: int = 0
-    """A shift, a bit's number or an offset in bytes."""
+    """A shift, a bit's number, an offset in bytes, or 1 for a loop whose last input is its count."""
     size: int = 0
     """The bytes that a load or store moves."""
     balanced: bool = True
@@ -126,7 +128,12 @@ class Op:
     @property
     def end(self) -> Value | None:
         """Where a loop's first variable stops it, unless the loop counts its turns."""
-        return self.inputs[-1] if len(self.inputs) > len(self.outputs) else None
+        return self.inputs[-1] if len(self.inputs) > len(self.outputs) and not self.amount else None
+
+    @property
+    def count(self) -> Value | None:
+        """How often a loop runs, if the caller says so."""
+        return self.inputs[-1] if self.amount else None
 
 
 @dataclass(eq=False)
@@ -150,6 +157,10 @@ class Body:
             yield op
             if op.kind is Kind.LOOP and op.body:
                 yield from op.body.walk()
+
+    def externals(self) -> list[Body]:
+        """The public functions that this one calls."""
+        return [op.body for op in self.walk() if op.kind is Kind.CALL and op.body and op.body.public]
 
     def subroutines(self) -> list[Body]:
         """All the private bodies that this one reaches, callees before their callers."""

@@ -89,13 +89,18 @@ def _order(body: Body) -> None:
             place_with_followers(op)
         elif op.kind is Kind.ADVANCE:
             continue
-        elif op.kind not in (Kind.XOR, Kind.ADDRESS) or growth(op) <= 0:
+        elif not _can_wait(op) or growth(op) <= 0:
             place_with_followers(op)
         if op.kind is Kind.LOOP and op.body:
             _order(op.body)
     for op in sorted(body.ops, key=lambda op: op.kind is Kind.ADVANCE):
         place(op)
     body.ops = ordered
+
+
+def _can_wait(op: Op) -> bool:
+    is_masking = op.kind is Kind.AND and op.inputs[1].constant is not None
+    return is_masking or op.kind in (Kind.XOR, Kind.ADDRESS, Kind.SHIFT_LEFT, Kind.SHIFT_RIGHT)
 
 
 def _reads_a_row(load: Op) -> bool:

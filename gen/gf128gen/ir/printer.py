@@ -28,7 +28,11 @@ def show(function: Body) -> str:
         for op in body.ops:
             assigned = f"{listed(op.outputs)} = " if op.outputs else ""
             if op.kind is Kind.LOOP and op.body:
-                length = f"until {name(op.end)}" if op.end else f"{op.turns[0]} times"
+                length = (
+                    f"until {name(op.end)}"
+                    if op.end
+                    else f"{name(op.count) if op.count else op.turns[0]} times"
+                )
                 start = listed(op.inputs[: len(op.outputs)])
                 yield f"{indent}{assigned}loop {length}, with {listed(op.body.parameters)} from {start}:"
                 yield from lines(op.body, indent + "    ")

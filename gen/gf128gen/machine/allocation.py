@@ -13,7 +13,6 @@ from gf128gen.machine.instruction import (
     RECALL,
     STORE_CELL,
     Cell,
-    Immediate,
     Instruction,
     Loop,
     Node,

@@ -73,14 +73,15 @@ def assemble(
     frame: Frame,
     wipe: Sequence[PlacedNode],
     tables: Sequence[Space],
+    externals: Sequence[Function],
 ) -> Function:
     """`routines` has the public one first, and callers before their callees."""
     try:
-        function = _Assembler(backend, routines, frame, near=True).function(wipe, tables)
-        link([function], backend)
+        function = _Assembler(backend, routines, frame, externals, near=True).function(wipe, tables)
+        link([*externals, function], backend)
     except OutOfReachError:
-        function = _Assembler(backend, routines, frame, near=False).function(wipe, tables)
-        link([function], backend)
+        function = _Assembler(backend, routines, frame, externals, near=False).function(wipe, tables)
+        link([*externals, function], backend)
     return function
 
 
@@ -103,7 +104,16 @@ def table_label(table: Space) -> str:
 
 
 class _Assembler:
-    def __init__(self, backend: Backend, routines: Sequence[Routine], frame: Frame, *, near: bool) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        routines: Sequence[Routine],
+        frame: Frame,
+        externals: Sequence[Function],
+        *,
+        near: bool,
+    ) -> None:
+        self.externals = {function.name: function for function in externals}
         self.backend, self.routines, self.frame, self.near = backend, routines, frame, near
         self.name = routines[0].name
         self.calls: dict[Routine, Runs] = {}
@@ -131,6 +141,7 @@ class _Assembler:
             lines += _lines([backend.return_from_subroutine(last)], "call", runs)
         stack_bytes += return_bytes * (1 + max(routine.depth for routine in self.routines))
         stack_bytes += max(line.statement.pushes for line in lines)
+        stack_bytes += max((function.stack_bytes for function in self.externals.values()), default=0)
         return Function(self.name, lines, stack_bytes, backend.call_cycles, tables)
 
     def _block(
@@ -148,11 +159,16 @@ class _Assembler:
                 if isinstance(node, PlacedLoop):
                     lines += self._loop(node, frame, runs)
                 else:
-                    self.calls[node.detail] = runs.plus(self.calls.get(node.detail, Runs(0)))
-                    lines += _lines(
-                        [self.backend.call(self.labels[node.detail], near=self.near)], "call", runs
-                    )
+                    lines.append(self._call(node.detail, runs))
         return lines
+
+    def _call(self, callee: Routine, runs: Runs) -> Line:
+        if callee.public:  # Its section may lie anywhere.
+            call = self.backend.call(callee.name, near=False)
+            return Line(call, "multiply", runs.times(self.externals[callee.name].cycles))
+        self.calls[callee] = runs.plus(self.calls.get(callee, Runs(0)))
+        call = self.backend.call(self.labels[callee], near=self.near)
+        return Line(call, "call", runs.times(call.cycles))
 
     def _loop(self, loop: PlacedLoop, frame: Frame, entries: Runs) -> list[Line]:
         turns = entries.times(sum(loop.turns) / len(loop.turns)) if loop.turns else Runs(0, entries.once)

@@ -20,6 +20,8 @@ class Backend(ABC):
     lowering: ClassVar[type[Lowering]]
     registers: ClassVar[Sequence[int]]
     """Those that hold data, in the order in which to hand them out."""
+    thrifty_registers: ClassVar[Sequence[int]] = ()
+    """The order for short functions, where saving registers would cost the most, if it differs."""
     arguments: ClassVar[Sequence[Sequence[int]]]
     """The registers of each C argument, from the least significant."""
     callee_saved: ClassVar[Registers]

@@ -14,6 +14,9 @@ from gf128gen.machine.instruction import Node, PlacedNode, Routine
 from gf128gen.machine.recolouring import recolour
 from gf128gen.machine.statement import OutOfReachError
 
+MAX_FRAME_BYTES = 2048
+_SHORT_FUNCTION = 64
+
 Scheduler = Callable[[list[Node]], list[Node]]
 
 
@@ -26,20 +29,31 @@ class Compiled:
     function: Function
 
 
-def compile_function(body: Body, backend: Backend, schedule: Scheduler = list) -> Compiled:
+def compile_function(
+    body: Body, backend: Backend, schedule: Scheduler, externals: Sequence[Function] = ()
+) -> Compiled:
+    """`externals` are the other public functions that this one calls."""
     tidy(body)
     bodies = [*body.subroutines(), body]
     depths = _call_depths(bodies)
-    routines: dict[Body, Routine] = {}
+    routines = {callee: Routine(callee.name, True, 1) for callee in body.externals()}
     for callee in bodies:
         guard = callee.parameters.index(callee.guard) if callee.guard else None
         routine = Routine(callee.name, callee.public, depths[callee], guard)
         routine.nodes = schedule(backend.lowering(backend, callee, routines).run())
-        routine.placed = _place(routine.nodes, backend, backend.registers)
+        is_short = len(bodies) == 1 and len(list(callee.walk())) < _SHORT_FUNCTION
+        routine.placed = _place(
+            routine.nodes, backend, (is_short and backend.thrifty_registers) or backend.registers
+        )
         routines[callee] = routine
-    callers_first = list(routines.values())[::-1]
+    callers_first = [routines[caller] for caller in reversed(bodies)]
 
     wipe, frame = Frame.of(callers_first, backend.traits.limb_bytes).wipe(backend.traits)
+    if frame.size > MAX_FRAME_BYTES:
+        raise DesignError(
+            f"{body.name} would need a frame of {frame.size:,} bytes, and the most is {MAX_FRAME_BYTES:,}. "
+            "Use a design with a smaller key."
+        )
     wipe.public = True
     tidy(wipe)
     scratch = [register for register in backend.registers if not backend.callee_saved >> register & 1]
@@ -48,7 +62,9 @@ def compile_function(body: Body, backend: Backend, schedule: Scheduler = list) -
     spaces = (op.output.space for part in bodies for op in part.walk() if op.kind is Kind.ADDRESS)
     tables = [space for space in dict.fromkeys(spaces) if space and space.contents]
     try:
-        return Compiled(body, callers_first, assemble(backend, callers_first, frame, wiping, tables))
+        return Compiled(
+            body, callers_first, assemble(backend, callers_first, frame, wiping, tables, externals)
+        )
     except OutOfReachError:
         raise DesignError(
             f"{body.name} is too long for the jumps of {backend.target.name}. Put a Subroutine or a loop in it."

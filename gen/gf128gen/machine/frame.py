@@ -42,7 +42,7 @@ class Frame:
     def wipe(self, traits: Traits) -> tuple[Body, Frame]:
         """The code that zeroes the whole frame, and this frame with a name for the whole."""
         code, whole = Builder(traits, "wipe"), Space("frame", writable=True, frame_bytes=self.size)
-        limbs = self.size // traits.limb_bytes
+        limbs = 0 if all(space.left_zero for space in self.offsets) else self.size // traits.limb_bytes
 
         def turn(pointer: Vector) -> Vector:
             code.store_limbs(pointer[0], [ZERO] * width)

@@ -23,6 +23,7 @@ from gf128gen.machine.instruction import (
     Placed,
     Routine,
     Virtual,
+    mask_of,
     written_by,
 )
 
@@ -211,25 +212,31 @@ class Lowering(ABC):
 
     def lower_call(self, op: Op) -> Sequence[Virtual]:
         assert op.body
-        callee = self.callees[op.body]
-        entry, *steps, last = callee.placed
-        assert isinstance(entry, Placed) and isinstance(last, Placed)
-        link = self.backend.link_register
-        count = -1 if link is not None else None
+        callee, arguments = self.callees[op.body], self._all_registers(op.inputs)
+        backend, link = self.backend, self.backend.link_register
+        if callee.public:
+            outputs, inputs = [], [register for argument in backend.arguments for register in argument]
+            clobbers = mask_of(backend.registers) & ~backend.callee_saved
+        else:
+            entry, *steps, last = callee.placed
+            assert isinstance(entry, Placed) and isinstance(last, Placed)
+            outputs, inputs = last.registers[: None if link is None else -1], entry.registers
+            clobbers = written_by(steps)
         opcode = Opcode(
             "call",
-            tuple(1 << register for register in last.registers[:count]),
-            tuple(1 << register for register in entry.registers[:count]),
-            clobbers=written_by(steps) | (0 if link is None else 1 << link),
+            tuple(1 << register for register in outputs),
+            tuple(1 << register for register in inputs[: len(arguments)]),
+            clobbers=clobbers | (0 if link is None else 1 << link),
             loads=True,
             stores=True,
         )
-        return self.emit(opcode, *self._all_registers(op.inputs), detail=callee)
+        return self.emit(opcode, *arguments, detail=callee)
 
     def lower_loop(self, op: Op) -> Sequence[Virtual]:
         assert op.body
         initial = self._all_registers(op.inputs[: len(op.outputs)])
         end = self.pointer(op.end) if op.end else None
+        count = () if end else self.pointer(op.count) if op.count else (self.constant(op.turns[0]),)
         outer = self.code, self.limbs, self.cursors, self.accesses
         self.code, self.limbs, self.cursors = [], dict(self.limbs), dict(self.cursors)
         parameters = [register for value in op.body.parameters for register in self._define(value)]
@@ -242,9 +249,11 @@ class Lowering(ABC):
         if end:
             self.compare(tuple(results[: len(end)]), end)
         else:
-            initial.append(self.constant(op.turns[0]))
-            parameters.append(Virtual())
-            results.append(self.compute(self.count_down, parameters[-1]))
+            counter = tuple(Virtual() for _ in count)
+            initial, parameters = [*initial, *count], [*parameters, *counter]
+            results += (
+                self.add_to_pointer(counter, -1) if len(count) > 1 else self.emit(self.count_down, *counter)
+            )
         outputs = tuple(Virtual() for _ in results)
         loop = Loop(outputs, tuple(initial), op.phase, tuple(parameters), self.code, tuple(results), op.turns)
         self.code, self.limbs, self.cursors, self.accesses = outer
@@ -263,7 +272,8 @@ class Lowering(ABC):
     def address_of(self, cell: Cell) -> Pointer: ...
 
     @abstractmethod
-    def add_to_pointer(self, pointer: Pointer, offset: int) -> Pointer: ...
+    def add_to_pointer(self, pointer: Pointer, offset: int) -> Pointer:
+        """Where a pointer is several limbs, subtracting one sets the zero flag for the whole."""
 
     @abstractmethod
     def compare(self, first: Pointer, second: Pointer) -> None:

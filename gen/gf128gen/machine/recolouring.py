@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from gf128gen.machine.backend import Backend
 from gf128gen.machine.instruction import (
     MOVE,
     Immediate,
@@ -22,7 +23,6 @@ from gf128gen.machine.instruction import (
     mask_of,
     members,
 )
-from gf128gen.machine.backend import Backend
 
 _BLOCKS_A_CALL = 8
 _ROUNDS = 3

@@ -8,12 +8,9 @@ from dataclasses import MISSING, dataclass, fields
 from typing import TYPE_CHECKING, ClassVar
 
 from gf128gen.errors import DesignError
-from gf128gen.ir.builder import Builder
-from gf128gen.ir.ops import Traits, Value, Vector
+from gf128gen.ir.ops import Vector
 
 if TYPE_CHECKING:
-    from gf128gen.strategy.design import Design
-    from gf128gen.strategy.layout import Layout
     from gf128gen.strategy.stage import Key, Stage
 
 
@@ -61,26 +58,3 @@ class Strategy(Part, ABC):
     @abstractmethod
     def multiply(self, stage: Stage, data: Vector, key: Key) -> Vector:
         """The product, in the stage's form. Limbs run from the lowest power of x."""
-
-
-class Method(Part, ABC):
-    """Multiplies whole field elements."""
-
-    def layout(self, design: Design, traits: Traits) -> Layout:
-        """How the state lies in limbs."""
-        return design.bit_order.layout(traits)
-
-    @abstractmethod
-    def prepare(self, design: Design, code: Builder, key: Value, h: Vector) -> int:
-        """Writes the key for H, which comes in the bit order's layout. Returns its size in bytes."""
-
-    @abstractmethod
-    def multiply(self, design: Design, code: Builder, key: Value, state: Vector) -> Vector:
-        """The state times H."""
-
-    def absorb(self, design: Design, code: Builder, key: Value, state: Vector, block: Value) -> Vector:
-        """One step of GHASH: the state plus a block in memory, times H."""
-        layout = self.layout(design, code.traits)
-        with code.phase("absorb"):
-            state = layout.read(code, code.aligned_block(block), state, aligned=True)
-        return self.multiply(design, code, key, state)

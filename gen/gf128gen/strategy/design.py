@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from gf128gen.errors import DesignError
-from gf128gen.field import BLOCK_BYTES
 from gf128gen.ir.builder import Builder
-from gf128gen.ir.ops import Body, Space, Traits, Value, Vector
-from gf128gen.strategy.base import Method, Part, Strategy
+from gf128gen.ir.ops import Body, Space, Traits, Value
+from gf128gen.strategy.base import Part, Strategy
 from gf128gen.strategy.bit_order import BitOrder, Reflected
+from gf128gen.strategy.bytewise import Bytewise
 from gf128gen.strategy.forms import Form, Polynomial, Toeplitz
+from gf128gen.strategy.method import Method
 from gf128gen.strategy.reduction import Reduction, ShiftXor
 
 MAX_PARTS = 64
@@ -27,7 +28,7 @@ class Design(Part):
     bit_order: BitOrder = Reflected()
     mul: Design | None = None
     """The design of `gf128_mul`, which cannot spread the cost of a key over many blocks. Left out,
-    `generate` picks the fastest that the budgets leave room for."""
+    it is this design if that fits the budgets, and otherwise the fastest that does."""
 
     def __post_init__(self) -> None:
         self.require_type("multiply", (Strategy, Method), "a split, a leaf or a table, such as Masks()")
@@ -42,6 +43,8 @@ class Design(Part):
                 raise DesignError(f"{self.multiply} reduces as it multiplies, so it has no Toeplitz form.")
             if self.reduce != ShiftXor():
                 raise DesignError("the Toeplitz form needs no reduction: leave `reduce` out.")
+        if isinstance(self.multiply, Bytewise) and self.mul and self.mul.multiply != self.multiply:
+            raise DesignError("Bytewise hashes by calling its own gf128_mul: leave `mul` out.")
         if self.mul and self.mul.mul:
             raise DesignError("the design of `mul` cannot have a `mul` of its own.")
         if any(i == MAX_PARTS for i, _ in enumerate(self.parts())):
@@ -61,44 +64,20 @@ def write_setkey(design: Design, traits: Traits) -> tuple[Body, int]:
     """The function, and the size of the key that it writes."""
     code = _function(traits, "gf128_setkey")
     key, h = code.parameter(Space("key", writable=True)), _bytes(code, "h")
-    size = _prepare(design, code, key, h)
-    return code.body, size
+    return code.body, design.method.setkey(design, code, key, h)
 
 
 def write_ghash(design: Design, traits: Traits) -> Body:
     code = _function(traits, "gf128_ghash")
     y, key, data = _bytes(code, "y", writable=True), code.parameter(Space("key")), _bytes(code, "data")
     code.body.guard = blocks = code.parameter(Space("blocks"))
-    layout = design.method.layout(design, traits)
-
-    def one_block(variables: Vector) -> Vector:
-        block, *state = variables
-        with code.phase("loop"):
-            product = design.method.absorb(design, code, key, state, block)
-            return [code.advance(block, BLOCK_BYTES), *product]
-
-    end = code.skip_blocks(data, blocks)
-    with code.phase("read"):
-        first = layout.read(code, y)
-    with code.phase("loop"):
-        _, *state = code.repeat_until(end, one_block, [data, *first])
-    with code.phase("write"):
-        layout.write(code, y, state)
+    design.method.ghash(design, code, y, key, data, blocks)
     return code.body
 
 
 def write_mul(design: Design, traits: Traits) -> Body:
-    """Makes a key for `b` in the frame, and multiplies once."""
     code = _function(traits, "gf128_mul")
-    out, a, b = _bytes(code, "out", writable=True), _bytes(code, "a"), _bytes(code, "b")
-    key = Space("key", writable=True)
-    key.frame_bytes = _prepare(design, code, code.address(key), b)
-    layout = design.method.layout(design, traits)
-    with code.phase("read"):
-        state = layout.read(code, a)
-    product = design.method.multiply(design, code, code.address(key), state)
-    with code.phase("write"):
-        layout.write(code, out, product)
+    design.method.mul(design, code, _bytes(code, "out", writable=True), _bytes(code, "a"), _bytes(code, "b"))
     return code.body
 
 
@@ -110,10 +89,3 @@ def _function(traits: Traits, name: str) -> Builder:
 
 def _bytes(code: Builder, name: str, *, writable: bool = False) -> Value:
     return code.parameter(Space(name, writable, aligned=False))
-
-
-def _prepare(design: Design, code: Builder, key: Value, h: Value) -> int:
-    with code.phase("read"):
-        limbs = design.bit_order.layout(code.traits).read(code, h)
-    with code.phase("expand key"):
-        return design.method.prepare(design, code, key, limbs)

@@ -6,14 +6,13 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gf128gen.errors import DesignError
 from gf128gen.field import BLOCK_BYTES
 from gf128gen.ir.builder import Builder
 from gf128gen.ir.ops import Traits, Value, Vector
 from gf128gen.ir.vectors import add_at, pieces
-from gf128gen.strategy.base import Method, Strategy
 from gf128gen.strategy.lanes import Lanes
 from gf128gen.strategy.layout import Layout
+from gf128gen.strategy.method import LimbMethod
 from gf128gen.strategy.reduction import Interleaved, add_tail_multiple, repair, step_by_x
 from gf128gen.strategy.stage import Key, Mode, Stage, unknown
 
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from gf128gen.strategy.design import Design
 
 
-class Form(Method):
+class Form(LimbMethod):
     """Runs the design's strategy once for the key, and once for the data."""
 
     def prepare(self, design: Design, code: Builder, key: Value, h: Vector) -> int:

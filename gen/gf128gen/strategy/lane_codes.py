@@ -22,6 +22,8 @@ class LaneCode(Part, ABC):
     limb_bits: ClassVar[int]
     group_limbs: ClassVar[int]
     digits: ClassVar[int]
+    stride: ClassVar[int]
+    """The powers of x from one digit to the next."""
     vectors: ClassVar[int]
     rest: ClassVar[bool]
 
@@ -45,7 +47,7 @@ class Ring(LaneCode):
     sum of all, is the rest.
     """
 
-    limb_bits, group_limbs, digits, vectors, rest = 8, 4, 8, 1, True
+    limb_bits, group_limbs, digits, stride, vectors, rest = 8, 4, 8, 1, 1, True
     _QUARTERS = (0, 1, 3, 2)
 
     def layout(self, size: int) -> Layout:
@@ -90,7 +92,7 @@ class Swaps(LaneCode):
     so that the other two levels are sums of whole limbs. The ninth nibble fills the lanes left over.
     """
 
-    limb_bits, group_limbs, digits, vectors, rest = 16, 1, 1, 5, True
+    limb_bits, group_limbs, digits, stride, vectors, rest = 16, 1, 1, 16, 5, True
     # The ninth nibble's two fields and their sum stand in eight fields. Each gives one lane:
     # its high bit, its low bit, or their sum.
     _HIGH = sum(2 << 2 * field for field in (0, 1, 3, 6, 7))
@@ -143,7 +145,7 @@ class Taps(LaneCode):
     way back is the same taps, shifted right, and a reversal of the bits.
     """
 
-    limb_bits, group_limbs, digits, vectors, rest = 32, 1, 2, 1, False
+    limb_bits, group_limbs, digits, stride, vectors, rest = 32, 1, 2, 4, 1, False
     _TAPS = (0, 1, 4, 6)
     _LANES = 10
     _NIBBLES = 0xF | 0xF << _LANES | 0xF << 2 * _LANES

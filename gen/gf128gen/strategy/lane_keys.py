@@ -17,8 +17,8 @@ _ORDER = Reflected()
 
 @dataclass(frozen=True)
 class LaneKeys:
-    stride: int
-    """The powers of x from one digit to the next."""
+    digits: int
+    """The length of each vector."""
     offsets: tuple[int, ...]
     """The diagonals that a digit meets, counted from the main one."""
     sums: Sums
@@ -30,7 +30,7 @@ def solve(lanes: LaneCode, traits: Traits, size: int) -> LaneKeys:
     """Finds the keys with which the lanes of a digit multiply it by any Toeplitz matrix."""
     code, width = Builder(traits), traits.limb_bits
     group = lanes.layout(size).limbs[: lanes.group_limbs]
-    stride = 8 * size // (len(lanes.layout(size).limbs) // lanes.group_limbs * lanes.digits)
+    digits = len(lanes.layout(size).limbs) // lanes.group_limbs * lanes.digits
     bits = {
         8 * byte + 7 - bit: (i, shift + bit)
         for i, limb in enumerate(group)
@@ -66,7 +66,7 @@ def solve(lanes: LaneCode, traits: Traits, size: int) -> LaneKeys:
     sums = tuple(
         tuple(i for i, mask in enumerate(chosen) if mask >> lane & 1) for lane in range(len(products))
     )
-    return LaneKeys(stride, tuple(offsets), sums)
+    return LaneKeys(digits, tuple(offsets), sums)
 
 
 _Entries = set[tuple[int, int]]
@@ -97,17 +97,15 @@ def lane_diagonals(
     A lane's key is a sum of decimations of the whole key. Those sums are made with a lane to a limb,
     and then transposed.
     """
-    width, stride = code.limb_bits, keys.stride
-    digits = len(key) * width // 2 // stride
+    width, stride, digits = code.limb_bits, lanes.stride, keys.digits
+    starts = [len(key) * width // 2 - stride * digits + offset for offset in keys.offsets]
     limbs = -(-2 * digits // width)
     phases = transposed(
         map_rows(code, lambda run: _deal_bits(code, run), pieces(key, stride), unroll=stride == 1)
     )
     if limbs > 2:
         phases = [in_frame(code, phase) for phase in phases]
-    windows = [
-        _ORDER.window(code, phases[offset % stride], offset // stride, limbs) for offset in keys.offsets
-    ]
+    windows = [_ORDER.window(code, phases[start % stride], start // stride, limbs) for start in starts]
 
     def transpose(column: Vector) -> Vector:
         squares = pieces(linear_map(code, keys.sums[: lanes.vectors * width], column), width)

@@ -1,6 +1,7 @@
 """Every name that a design may use."""
 
 from gf128gen.strategy.bit_order import Reflected, Reversed
+from gf128gen.strategy.bytewise import Bytewise
 from gf128gen.strategy.design import Design
 from gf128gen.strategy.forms import Polynomial, Toeplitz
 from gf128gen.strategy.lane_codes import Ring, Swaps, Taps
@@ -17,6 +18,7 @@ __all__ = [
     "And",
     "BitSerial",
     "BytePlanes",
+    "Bytewise",
     "Conditional",
     "Design",
     "Interleaved",

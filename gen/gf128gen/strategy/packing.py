@@ -22,20 +22,23 @@ class Packed(Leaf):
     """Where `bits` is half a limb: three products of halves, not four."""
     premask_key: bool = False
     """Whether the key holds its classes, ready made."""
+    peel: int = 0
+    """How many low bits of the key get a MUL each, which cannot carry. It thins the key's classes."""
 
     def __post_init__(self) -> None:
         self.require_choice("bits", (4, 8, 16, 32))
         self.require_choice("spacing", range(1, min(self.bits, 8) + 1))
         self.require_choice("karatsuba", (False, True))
         self.require_choice("premask_key", (False, True))
-        if overflow := _overflowing_operands(self.bits, self.spacing):
+        self.require_choice("peel", (0, self.spacing))
+        if overflow := _overflowing_operands(self.bits, self.spacing, self.peel):
             raise DesignError(
                 f"{self} has holes too narrow for its carries: {overflow[0]:#x} times {overflow[1]:#x} "
                 "carries into the next column. Use a wider spacing, or fewer bits."
             )
 
     def prepare(self, code: Builder, key: Value) -> Vector:
-        return self._deal(code, key) if self.premask_key else [key]
+        return self._deal_key(code, key) if self.premask_key else [key]
 
     def product(self, code: Builder, data: Value, key: Vector) -> tuple[Value, Value]:
         if code.traits.multiplier == "none":
@@ -44,7 +47,11 @@ class Packed(Leaf):
             raise DesignError(
                 f"on this core Packed takes {code.limb_bits} or {code.limb_bits // 2} bits, not {self.bits}."
             )
-        a, b = self._deal(code, data), key if self.premask_key else self._deal(code, key[0])
+        if self.peel and (code.traits.multiplier != "wide" or self.bits != code.limb_bits):
+            raise DesignError(
+                "Packed can peel only whole limbs, where a MUL gives both halves. Leave `peel` out."
+            )
+        a, b = self._deal(code, data), key if self.premask_key else self._deal_key(code, key[0])
         count = self.spacing
         low_a, high_a, sum_a = a[:count], a[count : 2 * count], a[2 * count :]
         low_b, high_b, sum_b = b[:count], b[count : 2 * count], b[2 * count :]
@@ -60,7 +67,10 @@ class Packed(Leaf):
                 high, code.shift_right(middle, self.bits)
             )
         if code.traits.multiplier == "wide":
-            return self._both_limbs(code, a, b)
+            low, high = self._both_limbs(code, a, b[:count])
+            for halves in code.multiply_wide(data, b[count:]) if self.peel else ():
+                low, high = code.xor(low, halves[0]), code.xor(high, halves[1])
+            return low, high
         # The high limb is the low limb of the mirrored operands' product, mirrored.
         low = self._low_limb(code, low_a, low_b, lowered=(False, False))
         mirrored = self._low_limb(code, high_a, high_b, lowered=(False, False))
@@ -68,6 +78,12 @@ class Packed(Leaf):
 
     def _mask(self, residue: int, bits: int) -> int:
         return sum(1 << bit for bit in range(residue, bits, self.spacing))
+
+    def _deal_key(self, code: Builder, limb: Value) -> list[Value]:
+        if not self.peel:
+            return self._deal(code, limb)
+        masks = [self._mask(r, self.bits) >> self.peel << self.peel for r in range(self.spacing)]
+        return [code.and_(limb, mask) for mask in (*masks, *(1 << bit for bit in range(self.peel)))]
 
     def _deal(self, code: Builder, limb: Value) -> list[Value]:
         """The classes of each part of a limb. Those of a high half are lowered to bit 0."""
@@ -112,7 +128,7 @@ class Packed(Leaf):
 
 
 @cache
-def _overflowing_operands(bits: int, spacing: int) -> tuple[int, int] | None:
+def _overflowing_operands(bits: int, spacing: int, peel: int) -> tuple[int, int] | None:
     """Asks Z3 for two operands of the fullest class on which some column outgrows its hole."""
     import z3
 
@@ -123,6 +139,7 @@ def _overflowing_operands(bits: int, spacing: int) -> tuple[int, int] | None:
     ]
     solver = z3.Solver()
     solver.add(z3.Or([z3.AtLeast(*column, 1 << spacing) for column in columns]))
+    solver.add([z3.Not(bit) for bit in b[: peel // spacing]])
     verdict = solver.check()
     if verdict == z3.unsat:
         return None

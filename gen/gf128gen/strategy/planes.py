@@ -12,8 +12,8 @@ from gf128gen.field import BLOCK_BYTES, DEGREE, to_block
 from gf128gen.ir.builder import Builder
 from gf128gen.ir.ops import ZERO, Space, Traits, Value, Vector
 from gf128gen.strategy.algebra import cancelling_multiple
-from gf128gen.strategy.base import Method
 from gf128gen.strategy.layout import Layout
+from gf128gen.strategy.method import LimbMethod
 from gf128gen.strategy.reduction import times_power_of_x
 from gf128gen.strategy.tables import add_row, fill_table, multiples, row_pointer
 
@@ -24,7 +24,7 @@ _HALF = BLOCK_BYTES // 2
 
 
 @dataclass(frozen=True, repr=False)
-class BytePlanes(Method):
+class BytePlanes(LimbMethod):
     """Horner's rule by x^-8, with bytes j and j + 8 in one limb, so that a byte shift is a renaming.
 
     The byte that leaves is cancelled through two constant tables of 512 bytes. A window of 4 bits

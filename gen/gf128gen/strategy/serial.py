@@ -9,7 +9,7 @@ from gf128gen.field import BLOCK_BYTES
 from gf128gen.ir.builder import Builder
 from gf128gen.ir.ops import ZERO, Value, Vector
 from gf128gen.ir.repetition import scan_rows
-from gf128gen.strategy.base import Method
+from gf128gen.strategy.method import LimbMethod
 from gf128gen.strategy.reduction import step_by_x
 
 if TYPE_CHECKING:
@@ -17,8 +17,14 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False)
-class BitSerial(Method):
-    """Horner's rule by x, adding H under a mask for each bit of the data."""
+class BitSerial(LimbMethod):
+    """Horner's rule by x, adding H for each bit of the data."""
+
+    masked: bool = True
+    """Whether each addition is under a mask. Otherwise it is behind a branch, and the class is `none`."""
+
+    def __post_init__(self) -> None:
+        self.require_choice("masked", (False, True))
 
     def prepare(self, design: Design, code: Builder, key: Value, h: Vector) -> int:
         code.store_limbs(key, h)
@@ -30,6 +36,10 @@ class BitSerial(Method):
         def one_bit(variables: Vector) -> Vector:
             with code.phase("reduce"):
                 total = step_by_x(code, order, variables[1:], up=True)
+            if not self.masked:
+                bit, h = order.power(code.traits, code.limb_bits - 1), code.load_limbs(key, len(total))
+                total = list(code.xor_if(variables[0], bit, total, h, balanced=False))
+                return [*order.times_x(code, variables[:1], 1), *total]
             rest, mask = code.shift_out(variables[:1], left=not order.reflected)
             added = (
                 code.xor(limb, code.and_(mask, code.load(key, i * size))) for i, limb in enumerate(total)

@@ -13,8 +13,8 @@ from gf128gen.ir.builder import Builder
 from gf128gen.ir.ops import ZERO, Traits, Value, Vector, constant
 from gf128gen.ir.repetition import in_frame, scan_rows
 from gf128gen.ir.vectors import padded, swap_fields
-from gf128gen.strategy.base import Method
 from gf128gen.strategy.bit_order import BitOrder
+from gf128gen.strategy.method import LimbMethod
 from gf128gen.strategy.reduction import times_power_of_x
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class _Lookup(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Table(Method):
+class Table(LimbMethod):
     """A comb over a table of 2^window multiples of H, into an accumulator that is reduced once a block.
 
     A shift by whole limbs is only a renaming, so all lookups with the same shift within a limb share a round.

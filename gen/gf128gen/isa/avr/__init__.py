@@ -13,7 +13,7 @@ from gf128gen.isa.avr.polishing import Slide, fuse_moves, slide_frame_pointer
 from gf128gen.machine.backend import Backend
 from gf128gen.machine.frame import Frame
 from gf128gen.machine.instruction import ANY, MOVE, Immediate, Placed, PlacedNode, Registers, mask_of, members
-from gf128gen.machine.statement import OutOfReachError, Statement, label, size_of
+from gf128gen.machine.statement import Statement, label, size_of
 
 _BRANCH_REACH, _RJMP_REACH = 128, 4096
 
@@ -21,6 +21,7 @@ _BRANCH_REACH, _RJMP_REACH = 128, 4096
 class Avr(Backend):
     lowering = AvrLowering
     registers = (*range(2, 16), *range(18, 26), 16, 17, 0, 1, X, X + 1, Z, Z + 1)
+    thrifty_registers = (*range(18, 26), 0, 16, 17, *range(2, 16), 1, X, X + 1, Z, Z + 1)
     arguments = ((24, 25), (22, 23), (20, 21), (18, 19))
     callee_saved = mask_of([*range(2, 18), Y, Y + 1])
     pairs_moves = True
@@ -144,9 +145,7 @@ class Avr(Backend):
         )
 
     def call(self, name: str, *, near: bool) -> Statement:
-        if not near and not self._has("jmp"):
-            raise OutOfReachError
-        return self.encode.linked("rcall" if near else "call", name)
+        return self.encode.linked("rcall" if near or not self._has("jmp") else "call", name)
 
     def return_from_subroutine(self, last: Placed) -> Statement:
         return self.encode.plain("ret")

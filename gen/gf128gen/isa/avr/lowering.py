@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
-from gf128gen.ir.ops import Kind, Op, Value
+from gf128gen.ir.ops import Body, Kind, Op, Value
 from gf128gen.isa.avr import opcodes as avr
 from gf128gen.isa.avr.opcodes import MOST_DISPLACEMENT, Addressing, Condition, X, Z
 from gf128gen.machine.instruction import Cell, Virtual
@@ -13,6 +13,8 @@ from gf128gen.machine.lowering import Chain, Cursor, Lowering, Pointer
 
 _MOST_SKIPS = 4
 """Up to this many limbs, a skip over each beats a balanced branch over all."""
+_SHORT_LOOP = 100
+"""In a loop of fewer operations, a pointer can keep its register from turn to turn."""
 
 
 class AvrLowering(Lowering):
@@ -27,7 +29,7 @@ class AvrLowering(Lowering):
         return {
             op: r
             for body in (self.body, *loops)
-            for op, r in self._choose_pointer_registers(body.ops).items()
+            for op, r in self._choose_pointer_registers(body, in_loop=body is not self.body).items()
         }
 
     def lower_xor(self, op: Op) -> Virtual:
@@ -111,15 +113,19 @@ class AvrLowering(Lowering):
             self.cursors[base] = Cursor(outputs[:2], offset + addressing.step)
         return outputs
 
-    def _choose_pointer_registers(self, ops: Sequence[Op]) -> dict[Op, int]:
+    def _choose_pointer_registers(self, body: Body, *, in_loop: bool) -> dict[Op, int]:
         """Gives each pointer X or Z: X pays for every jump, and both for being taken in turns."""
+        ops, free_turns = body.ops, 0 if in_loop and len(body.ops) < _SHORT_LOOP else 2
         positions: dict[Value, list[int]] = defaultdict(list)
         for position, op in enumerate(ops):
             if op.kind in (Kind.LOAD, Kind.STORE) and not self.cell(op.inputs[0], op.amount):
                 positions[op.inputs[0]].append(position)
 
         def jumps(own: Sequence[int]) -> int:
-            return sum(second - first != 1 for first, second in pairwise([-1, *(ops[p].amount for p in own)]))
+            return sum(
+                second - first not in (0, 1)
+                for first, second in pairwise([-1, *(ops[p].amount for p in own)])
+            )
 
         def turns(own: Sequence[int], others: Sequence[int]) -> int:
             merged = sorted([*((p, True) for p in own), *((p, False) for p in others)])
@@ -127,7 +133,10 @@ class AvrLowering(Lowering):
 
         taken: dict[int, list[int]] = {Z: [], X: []}
         for own in sorted(positions.values(), key=jumps, reverse=True):
-            costs = {Z: max(turns(own, taken[Z]) - 2, 0), X: max(turns(own, taken[X]) - 2, 0) + jumps(own)}
+            costs = {
+                Z: max(turns(own, taken[Z]) - free_turns, 0),
+                X: max(turns(own, taken[X]) - free_turns, 0) + jumps(own),
+            }
             taken[min(costs, key=costs.__getitem__)] += own
         return {ops[position]: pointer for pointer, own in taken.items() for position in own}
 

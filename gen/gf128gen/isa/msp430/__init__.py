@@ -160,7 +160,7 @@ class Msp430(Backend):
                 *(xor.taking(0.5) for xor in sums),
                 label("1"),
             ]
-        idle = [encode.jump("jmp", "$+2", 0)] * (len(sums) // 2 + 1) + [encode.emulated("nop")] * (
+        idle = [encode.jump("jmp", "3f", 0), label("3")] * (len(sums) // 2 + 1) + [encode.emulated("nop")] * (
             len(sums) % 2
         )
         work = [*sums, encode.jump("jmp", "2f", size_of(idle))]

@@ -1,0 +1,92 @@
+"""`gf128gen explore`: builds a space of designs, and shows the best of them."""
+
+import argparse
+import sys
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from gf128gen.cli.main import Subparsers
+from gf128gen.cli.options import add_request_options, request_options
+from gf128gen.columns import printable
+from gf128gen.errors import Gf128Error, quoted
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_BAR_WIDTH = 30
+_FAILURES_SHOWN = 10
+_SECONDS_TO_CONNECT = 10
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "explore",
+        help="search the designs for a chip",
+        description="Builds every design within the class and the budgets, proves those on the Pareto front, "
+        "and writes designs.json, designs.csv and designs.html. An interrupted run resumes.",
+    )
+    add_request_options(parser, "designs")
+    parser.add_argument(
+        "--space", metavar="FILE.py", help="your own designs and leaves: a file that sets `space`"
+    )
+    parser.add_argument(
+        "--message-bytes", metavar="N", help="rank by the cycles of a key's set-up and N bytes"
+    )
+    parser.add_argument("--jobs", type=int, metavar="N", help="worker processes (default: one for each CPU)")
+    parser.add_argument("--dask", metavar="ADDRESS", help="use the Dask cluster with this scheduler instead")
+
+
+def run(args: argparse.Namespace) -> int:
+    from gf128gen.explore.results import PAGE_FILE, check_output_folder
+    from gf128gen.explore.search import explore_designs
+
+    check_output_folder(args.output)
+    with ExitStack() as stack:
+        exploration = explore_designs(
+            args.space,
+            **request_options(args),
+            message_bytes=args.message_bytes,
+            jobs=args.jobs,
+            executor=_dask_executor(args.dask, stack) if args.dask else None,
+            progress=_show_progress,
+        )
+    if not exploration.front and not exploration.failures:
+        raise Gf128Error(
+            f"no design of the space is class {exploration.leakage} and within the budgets. Raise them."
+        )
+    exploration.write(args.output)
+    if args.json:
+        print(exploration.to_json(), end="")
+    else:
+        print(exploration.table())
+        for failure in exploration.failures[:_FAILURES_SHOWN]:
+            print(printable(f"failed: {failure.name}: {failure.reason}"))
+        print(
+            f"\nWrote {printable(args.output)}: open {PAGE_FILE} for the plot, and for every design and failure."
+        )
+    return 0 if exploration.front else 1
+
+
+def _show_progress(stage: str, done: int, total: int) -> None:
+    if sys.stderr.isatty():
+        filled = "#" * (_BAR_WIDTH * done // total)
+        print(
+            f"\r{stage:<8} [{filled:<{_BAR_WIDTH}}] {done}/{total}",
+            end="\n" * (done == total),
+            file=sys.stderr,
+        )
+    elif done == total or done % max(total // 4, 10) == 0:
+        print(f"{stage} {done}/{total}", file=sys.stderr)
+
+
+def _dask_executor(address: str, stack: ExitStack) -> "Executor":
+    try:
+        from distributed import Client
+    except ImportError:
+        raise Gf128Error("--dask needs the extra: pip install 'gf128gen[dask]'") from None
+    try:
+        client = stack.enter_context(Client(address, timeout=_SECONDS_TO_CONNECT))
+    except (OSError, ValueError) as error:
+        raise Gf128Error(f"cannot reach a Dask scheduler at {quoted(address)}: {error}") from None
+    executor: Executor = client.get_executor(pure=False)
+    return executor

@@ -1,0 +1,113 @@
+"""`gf128gen generate`: writes a proved kernel for a chip."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from typing import TYPE_CHECKING
+
+from gf128gen.cli.main import Subparsers
+from gf128gen.cli.options import add_request_options, request_options
+from gf128gen.columns import format_table, printable
+from gf128gen.errors import Gf128Error
+
+if TYPE_CHECKING:
+    from gf128gen.generator.kernel import Kernel
+
+
+def add_parser(subparsers: Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "generate",
+        help="write the fastest proved kernel for a chip",
+        description="Writes gf128.h, gf128.S and report.json. With no budget given, it takes a quarter of "
+        "the chip's flash at most, and an eighth of its RAM for the key.",
+    )
+    add_request_options(parser, "gf128")
+    parser.add_argument(
+        "--optimize",
+        default="speed",
+        metavar="GOAL",
+        help="speed of a block (the default), size, or mul for gf128_mul",
+    )
+    parser.add_argument(
+        "--design", metavar="NAME", help="a paper's design, an expression of the DSL, or a .py file"
+    )
+    parser.add_argument("--lang", default="asm", help="asm (the default), or c for C99")
+    parser.add_argument(
+        "--show",
+        metavar="STAGE",
+        help="print design, ir, virtual, allocated, asm, c or profile, and write nothing",
+    )
+    parser.add_argument("--no-verify", action="store_true", help="skip the proof; the files then say so")
+
+
+def run(args: argparse.Namespace) -> int:
+    from gf128gen.generator.kernel import NotProvedError, generate
+    from gf128gen.generator.request import one_of
+    from gf128gen.generator.stages import STAGES
+
+    stage = args.show and one_of("--show", args.show, STAGES)
+    if not args.output.strip():
+        raise Gf128Error("-o is empty. Name a folder, or leave -o out.")
+    # The banner of a source file tells of its proof, and no other stage does.
+    verify = not args.no_verify and stage in (None, "asm")
+    try:
+        kernel = generate(
+            args.design, **request_options(args), optimize=args.optimize, lang=args.lang, verify=verify
+        )
+    except NotProvedError as error:
+        from gf128gen.verify.proof import EXIT_STATUS
+
+        print(f"error: {error}", file=sys.stderr)
+        if args.json:
+            print(json.dumps({"error": str(error), "proof": error.proof.to_json()}, indent=2))
+        return EXIT_STATUS[error.proof.verdict]
+    if stage:
+        text = kernel.show(stage)
+        print(json.dumps({"stage": stage, "text": text}) if args.json else text)
+        return 0
+    kernel.write(args.output)
+    if kernel.leakage == "none":
+        print("warning: class none makes no promise: its timing may give away the key.", file=sys.stderr)
+    if args.json:
+        more = {"folder": args.output, "alternatives": [each._asdict() for each in kernel.alternatives]}
+        print(json.dumps(json.loads(kernel.report.to_json()) | more, indent=2))
+    else:
+        print(_summary(kernel, printable(args.output)))
+    return 0
+
+
+def _summary(kernel: Kernel, folder: str) -> str:
+    report = kernel.report
+    unit = "modelled cycles" if report.cycles_are_modelled else "cycles"
+    rows = [("design", printable(report.design)), ("class", report.leakage)]
+    if report.lang == "c":
+        rows += [
+            ("key", f"{report.key_bytes:,} bytes"),
+            (
+                "costs",
+                "set by your compiler, so budgets for flash and stack are a guess: `gf128gen test` measures",
+            ),
+            ("proof", "none yet: `gf128gen verify` compiles the C, and proves that object code"),
+        ]
+    else:
+        others = f"one-block call {report.one_block_call:,}, setkey {report.setkey_cycles:,}, mul {report.mul_cycles:,}"
+        rows += [
+            ("speed", f"{report.cycles_per_block:,} {unit} a block ({others})"),
+            (
+                "size",
+                f"{report.flash_bytes:,} bytes of flash, {report.key_bytes:,} of key, {report.stack_bytes:,} of stack",
+            ),
+            ("proof", "proved: result, class, memory, calling convention" if kernel.proof else "SKIPPED"),
+        ]
+    lines = [
+        f"Wrote {', '.join(kernel.files)} to {folder}, for {report.target.name}.",
+        "",
+        format_table(rows),
+    ]
+    if kernel.alternatives:
+        what = "a multiplication" if " --optimize mul" in report.command else "a block"
+        offers = [(each.options, f"{each.cycles:,} {unit} {what}") for each in kernel.alternatives]
+        lines += ["", "Faster, with other options:", format_table(offers)]
+    return "\n".join(lines)

@@ -1,0 +1,19 @@
+"""The options that `generate` and `explore` share."""
+
+import argparse
+from typing import Any
+
+
+def add_request_options(parser: argparse.ArgumentParser, folder: str) -> None:
+    parser.add_argument("--mcu", required=True, help="a chip, a bare core, or your own TOML file")
+    parser.add_argument(
+        "-o", "--output", default=folder, metavar="DIR", help=f"the folder to write (default: {folder})"
+    )
+    parser.add_argument("--leakage", metavar="CLASS", help="strict (the default), timing or none")
+    parser.add_argument("--max-key", metavar="BYTES", help="the most RAM for the key, as in 256 or 4k")
+    parser.add_argument("--max-flash", metavar="BYTES", help="the most flash for all three functions")
+    parser.add_argument("--max-stack", metavar="BYTES", help="the most stack for any function")
+
+
+def request_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in ("mcu", "leakage", "max_key", "max_flash", "max_stack")}

@@ -1,0 +1,90 @@
+"""The designs of a space, each with the name by which `generate` rebuilds it."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sized
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from gf128gen.errors import Gf128Error
+from gf128gen.explore.space import default_space
+from gf128gen.generator.naming import as_design
+from gf128gen.generator.papers import PAPERS
+from gf128gen.generator.request import Request
+from gf128gen.generator.user_code import blaming_user_code, read_source, run_file
+from gf128gen.isa import backend_for
+from gf128gen.strategy.bytewise import Bytewise
+from gf128gen.strategy.design import Design
+
+MAX_DESIGNS = 10_000
+
+_SMALLEST = Design(Bytewise())
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    source: str | Design
+    """What a worker builds it from: its name, unless that has parts which no file defines."""
+    identity: str | None
+    """All that its costs depend on, beside the chip and the compiler; if that is known."""
+    paper: bool = False
+
+
+def candidates_of(space: Iterable[Design] | str | Path | None, request: Request) -> list[Candidate]:
+    traits, file = backend_for(request.target).traits, None
+    papers = []
+    if space is None:
+        space = default_space(traits)
+        papers = [
+            Candidate(n, n, n, paper=True) for n, paper in PAPERS.items() if traits.limb_bits in paper.designs
+        ]
+    elif isinstance(space, str | Path):
+        file = Path(space)
+        space = _space_in(file)
+    with blaming_user_code():
+        designs = [as_design(design, "each member of a space") for design in _within_limit(space)]
+    version = file and hashlib.sha256(read_source(file)).hexdigest()
+    named = (_candidate(design, file, version) for design in designs)
+    return [*{candidate.name: candidate for candidate in named}.values(), *papers]
+
+
+def _space_in(file: Path) -> Iterable[Design]:
+    if file.suffix != ".py":
+        raise Gf128Error(f"--space takes a Python file, whose name ends in .py, not {file}.")
+    space = run_file(file).get("space")
+    if not isinstance(space, Iterable) or isinstance(space, str):
+        raise Gf128Error(
+            f"{file} must set `space` to a list of designs, as in: space = [gf.Design(gf.Masks())]"
+        )
+    return space
+
+
+def _within_limit(space: Iterable[Design]) -> list[Design]:
+    most_counted = 10 * MAX_DESIGNS
+    designs = (
+        [] if isinstance(space, Sized) and len(space) > MAX_DESIGNS else list(islice(space, most_counted + 1))
+    )
+    count = len(space) if isinstance(space, Sized) else len(designs)
+    if count > MAX_DESIGNS:
+        shown = f"over {most_counted:,}" if len(designs) > most_counted else f"{count:,}"
+        raise Gf128Error(
+            f"the space has {shown} designs, and the most is {MAX_DESIGNS:,}. Explore it in parts."
+        )
+    if not designs:
+        raise Gf128Error("the space has no design in it.")
+    return designs
+
+
+def _candidate(design: Design, file: Path | None, version: str | None) -> Candidate:
+    """A design with no `mul` gets the smallest, so that the flash is that of the design itself."""
+    if design.mul is None and design.multiply != _SMALLEST.multiply:
+        design = replace(design, mul=_SMALLEST)
+    name = str(design)
+    if all(type(part).__module__.startswith("gf128gen.") for part in design.parts()):
+        return Candidate(name, name, name)
+    if file is None:
+        return Candidate(name, design, None)
+    return Candidate(f"{file}:{name}", f"{file.absolute()}:{name}", f"{version}:{name}")

@@ -1,0 +1,114 @@
+"""The designs that `explore` tries unless it is given others: a plain list for each kind of core."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from gf128gen.field import BLOCK_BYTES, DEGREE
+from gf128gen.ir.ops import Traits
+from gf128gen.strategy.base import Strategy
+from gf128gen.strategy.language import (
+    And,
+    BitSerial,
+    BytePlanes,
+    Bytewise,
+    Conditional,
+    Design,
+    Interleaved,
+    Karatsuba,
+    Lanes,
+    Masks,
+    Packed,
+    Reversed,
+    Ring,
+    Schoolbook,
+    ShiftXor,
+    Subroutine,
+    Swaps,
+    Table,
+    Taps,
+    Toeplitz,
+)
+
+_EITHER = (False, True)
+_MOST_UNROLLED_LEAVES = 27
+
+
+def default_space(traits: Traits) -> list[Design]:
+    families = (_serial(), _split(traits), _in_lanes(traits), _tables(traits))
+    return list(dict.fromkeys(design for family in families for design in family))
+
+
+def _serial() -> Iterator[Design]:
+    yield from (Design(Bytewise()), Design(BitSerial()), Design(BitSerial(masked=False)))
+
+
+def _leaves(traits: Traits) -> Iterator[Strategy]:
+    yield from (Masks(), Masks(unroll=False), Conditional())
+    if traits.multiplier == "low":
+        yield from (
+            Packed(16, 3),
+            Packed(16, 3, karatsuba=False),
+            Packed(16, 3, premask_key=True),
+            Packed(32, 4),
+        )
+    elif traits.multiplier == "wide":
+        yield Packed(8, 2, peel=2) if traits.limb_bits == 8 else Packed(16, 3)
+
+
+def _karatsuba(inner: Strategy, levels: int, *, precompute_key: bool = True, unroll: bool = True) -> Strategy:
+    return Karatsuba(inner, levels, precompute_key=precompute_key, unroll=unroll) if levels else inner
+
+
+def _split(traits: Traits) -> Iterator[Design]:
+    """Karatsuba in the polynomial form. Its outer levels are unrolled, looped, or call one subroutine."""
+    depth = (DEGREE // traits.limb_bits).bit_length() - 1
+    for leaf, levels in product(_leaves(traits), range(1, depth + 1)):
+        leaves_at_bottom = 4 ** (depth - levels)
+        if leaves_at_bottom > (16 if leaf == Conditional() else 4):
+            continue
+        for outer, precomputed in product(range(1, levels + 1), (0, 1, 2)):
+            inner = _karatsuba(leaf, levels - outer, precompute_key=precomputed == 2)
+            if 3 ** (levels - outer) * leaves_at_bottom <= _MOST_UNROLLED_LEAVES:
+                yield Design(_karatsuba(Subroutine(inner), outer, precompute_key=precomputed > 0))
+                if precomputed == 2 or (precomputed == 1 and traits.barrel_shifter):
+                    yield Design(_karatsuba(inner, outer, unroll=False))
+        if 3**levels * leaves_at_bottom <= _MOST_UNROLLED_LEAVES * (4 if leaf == Masks(unroll=False) else 1):
+            for precompute_key in _EITHER:
+                flat = _karatsuba(leaf, levels, precompute_key=precompute_key)
+                yield from (Design(flat, reduce=ShiftXor(bits)) for bits in (32, 64, 128))
+            yield Design(flat, bit_order=Reversed())
+    for leaf in _leaves(traits):
+        if traits.limb_bits > 8:
+            yield Design(Karatsuba(Subroutine(leaf), ways=3))
+            yield Design(Schoolbook(Subroutine(_karatsuba(leaf, depth - 1, precompute_key=False))))
+        yield Design(Subroutine(leaf), reduce=Interleaved(32))
+
+
+def _in_lanes(traits: Traits) -> Iterator[Design]:
+    code = next(code for code in (Ring(), Swaps(), Taps()) if code.limb_bits == traits.limb_bits)
+    depth = (len(code.layout(BLOCK_BYTES).limbs) // code.group_limbs * code.digits).bit_length() - 1
+    rests: list[Strategy] = [Masks()]
+    if code.digits == traits.limb_bits:
+        rests = [Lanes(code, _karatsuba(And(), 2))]
+    for levels, rest, unroll_code in product((depth - 2, depth - 1, depth), rests, _EITHER):
+        cores = [_karatsuba(And(), levels)]
+        for outer in (1, 2) if code.vectors == 1 else ():
+            inner = _karatsuba(And(), levels - outer)
+            cores += [_karatsuba(Subroutine(inner), outer), _karatsuba(inner, outer, unroll=False)]
+        for core, unroll_vectors, share_key in product(cores, _EITHER, _EITHER):
+            if unroll_vectors or code.vectors > 1:
+                yield Design(Lanes(code, core, rest, unroll_code, unroll_vectors), form=Toeplitz(share_key))
+
+
+def _tables(traits: Traits) -> Iterator[Design]:
+    reductions = (ShiftXor(32), ShiftXor(), ShiftXor(128), Interleaved(32), Interleaved())
+    for window, reduction in product(range(2, 9), reductions):
+        if window >= 4 or reduction == ShiftXor():
+            yield Design(Table(window), reduce=reduction)
+        for teeth in (2, 4, 8) if window in (2, 4, 8) else ():
+            if teeth <= min(window, DEGREE // traits.limb_bits) and isinstance(reduction, ShiftXor):
+                yield Design(Table(window, teeth), reduce=reduction)
+    yield from (Design(Table(window, unroll=False)) for window in (2, 4))
+    yield from (Design(Table(window), bit_order=Reversed()) for window in (4, 8))
+    if traits.limb_bits == 16 and traits.constant_tables:
+        yield from (Design(BytePlanes(window)) for window in (4, 8))

@@ -1,0 +1,57 @@
+"""The best designs that the explorer has found, with their exact costs, so that choosing one takes no search.
+
+`scripts/refresh` writes these files, and a test builds a sample of them afresh.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, fields, replace
+from functools import cache
+from pathlib import Path
+
+from gf128gen.generator.building import Costs
+from gf128gen.resources import data_folder
+from gf128gen.target import Target
+
+_C_GROWTH = 3
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    hashes: Sequence[Costs]
+    muls: Sequence[Costs]
+
+    def to_json(self) -> str:
+        """One design a line."""
+        parts = [f'"columns": {json.dumps([entry.name for entry in fields(Costs)])}']
+        for name, entries in (("hashes", self.hashes), ("muls", self.muls)):
+            rows = ",\n".join(json.dumps(astuple(costs)) for costs in entries)
+            parts.append(f'"{name}": [\n{rows}\n]')
+        return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def catalogue_path(target: Target) -> Path:
+    """Chips differ in what their code costs only by their core, and by having a multiplier or not."""
+    suffix = "" if target.multiplier_address is None else "-multiplier"
+    return data_folder("catalogue") / f"{target.core.name}{suffix}.json"
+
+
+def catalogue_for(target: Target) -> Catalogue:
+    return _read(catalogue_path(target))
+
+
+def catalogue_for_c(target: Target) -> Catalogue:
+    """The designs that need no multiplier on the bus, with a guess at how far a compiler swells them."""
+    plain = catalogue_for(replace(target, multiplier_address=None))
+    return Catalogue(
+        *(
+            [replace(costs, flash=_C_GROWTH * costs.flash) for costs in entries]
+            for entries in (plain.hashes, plain.muls)
+        )
+    )
+
+
+@cache
+def _read(path: Path) -> Catalogue:
+    table = json.loads(path.read_bytes())
+    return Catalogue(*([Costs(*row) for row in table[name]] for name in ("hashes", "muls")))

@@ -1,0 +1,217 @@
+"""`generate`, and the kernel that it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gf128gen.emit.assembly import write_assembly
+from gf128gen.emit.c import c_traits, write_c
+from gf128gen.emit.templates import render
+from gf128gen.errors import Gf128Error
+from gf128gen.generator.banner import banner_for
+from gf128gen.generator.building import Build, Exposure, flash_of
+from gf128gen.generator.catalogue import catalogue_for, catalogue_for_c
+from gf128gen.generator.choice import Alternative
+from gf128gen.generator.naming import as_design, read_design
+from gf128gen.generator.plan import Plan, plan_best, plan_given
+from gf128gen.generator.request import Request, Size, one_of
+from gf128gen.generator.stages import show_stage
+from gf128gen.generator.user_code import blaming_user_code
+from gf128gen.isa import backend_for
+from gf128gen.machine.assembler import link
+from gf128gen.output import digest, write_folder
+from gf128gen.report import HEADER_FILE, REPORT_FILE, SOURCE_FILES, Report
+from gf128gen.strategy.design import Design
+from gf128gen.target import Leakage
+
+if TYPE_CHECKING:
+    from gf128gen.verify import Proof, Subject
+
+
+class NotProvedError(Gf128Error):
+    """The prover refuted the kernel, or could not decide."""
+
+    def __init__(self, proof: Proof) -> None:
+        super().__init__(f"the kernel is not proved, so nothing is written.\n{proof}")
+        self.proof = proof
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """The three functions for one chip. For C, the figures that depend on the compiler are None."""
+
+    design: Design
+    report: Report = field(repr=False)
+    proof: Proof | None = field(repr=False)
+    files: Mapping[str, str] = field(repr=False)
+    """The text of each file, by name."""
+    alternatives: Sequence[Alternative] = field(repr=False)
+    """What a larger budget or a weaker class would buy."""
+    _plan: Plan = field(repr=False)
+
+    @property
+    def leakage(self) -> Leakage:
+        return self.report.leakage
+
+    @property
+    def cycles_per_block(self) -> int | None:
+        return self.report.cycles_per_block
+
+    @property
+    def flash_bytes(self) -> int | None:
+        return self.report.flash_bytes
+
+    @property
+    def key_bytes(self) -> int:
+        return self.report.key_bytes
+
+    @property
+    def stack_bytes(self) -> int | None:
+        return self.report.stack_bytes
+
+    @property
+    def profile(self) -> Mapping[str, int]:
+        """The cycles of a block, by phase."""
+        return self.report.profile
+
+    @property
+    def subject(self) -> Subject:
+        """The machine code, for `compare`."""
+        if self.report.lang == "c":
+            raise Gf128Error("C has no machine code yet. Write the kernel, and use Subject.from_folder.")
+        return subject_of(self._plan)
+
+    def show(self, stage: str) -> str:
+        """The kernel as the compiler holds it at one stage."""
+        return show_stage(stage, self._plan, self.report, self.files[SOURCE_FILES[self.report.lang]])
+
+    def write(self, folder: Path | str) -> None:
+        """Writes all the files or none, and never over a file that was not generated or has been edited."""
+        write_folder(folder, self.files)
+
+
+def generate(
+    design: Design | str | Path | None = None,
+    *,
+    mcu: str | Path,
+    leakage: str | None = None,
+    max_key: Size = None,
+    max_flash: Size = None,
+    max_stack: Size = None,
+    optimize: str = "speed",
+    lang: str = "asm",
+    verify: bool = True,
+) -> Kernel:
+    """Compiles and proves a design; with none given, the best within the class and the budgets.
+
+    Each argument means what the option of the same name does. Bad input raises Gf128Error.
+    """
+    request = Request.of(mcu, leakage, max_key, max_flash, max_stack, optimize)
+    language = one_of("--lang", lang, SOURCE_FILES)
+    with blaming_user_code():
+        plan, options = _plan(request, design, for_c=language == "c")
+        options += ["--lang", "c"] if language == "c" else [] if verify else ["--no-verify"]
+        command = request.command("generate", *options, usual_leakage=plan.usual_leakage)
+        if language == "c":
+            return _c_kernel(plan, command)
+        report = _assembly_report(plan, command)
+    proof = subject_of(plan).prove() if verify else None
+    if proof and not proof.proved:
+        raise NotProvedError(proof)
+    report = replace(report, proof=proof.to_json() if proof else None)
+    source = write_assembly(banner_for(report, plan), plan.compiled, plan.hashing.backend)
+    return _kernel(plan, report, proof, source)
+
+
+def subject_of(plan: Plan) -> Subject:
+    from gf128gen.verify import Image, Subject
+    from gf128gen.verify.routine import kernel_routines
+
+    backend = plan.hashing.backend
+    code, addresses = link([each.function for each in plan.compiled], backend)
+    image = Image(
+        code, {name: at for name, at in addresses.items() if name.startswith("gf128_")}, backend.flash_start
+    )
+    return Subject(
+        image,
+        backend.target,
+        plan.leakage,
+        kernel_routines(plan.hashing.key_bytes, backend.traits.limb_bytes),
+    )
+
+
+def _plan(request: Request, design: Design | str | Path | None, *, for_c: bool) -> tuple[Plan, list[str]]:
+    if design is None:
+        return plan_best(request, (catalogue_for_c if for_c else catalogue_for)(request.target)), []
+    if isinstance(design, str | Path):
+        design, name = read_design(str(design), backend_for(request.target).traits)
+    else:
+        design = as_design(design, "the design")
+        name = str(design)
+    return plan_given(request, design), ["--design", name]
+
+
+def _report(plan: Plan, command: str) -> Report:
+    """All that holds in either language."""
+    build = plan.hashing
+    exposure = Exposure.of([build.ghash_body, plan.multiplying.mul_body])
+    return Report(
+        command=command,
+        target=build.target,
+        leakage=plan.leakage,
+        lang="c",
+        design=str(plan.design),
+        cycles_per_block=None,
+        one_block_call=None,
+        mul_cycles=None,
+        setkey_cycles=None,
+        cycles_are_modelled=build.target.core.cycles_are_modelled,
+        flash_bytes=None,
+        key_bytes=build.key_bytes,
+        key_alignment=build.traits.limb_bytes,
+        stack_bytes=None,
+        secret_addresses=exposure.addresses,
+        secret_branches=exposure.branches,
+    )
+
+
+def _assembly_report(plan: Plan, command: str) -> Report:
+    mul, setkey, ghash = (each.function for each in plan.compiled)
+    return replace(
+        _report(plan, command),
+        lang="asm",
+        cycles_per_block=ghash.cycles_per_block,
+        one_block_call=ghash.cycles,
+        mul_cycles=mul.cycles,
+        setkey_cycles=setkey.cycles,
+        flash_bytes=flash_of(plan.compiled),
+        stack_bytes=max(function.stack_bytes for function in (mul, setkey, ghash)),
+        profile=ghash.profile,
+    )
+
+
+def _c_kernel(plan: Plan, command: str) -> Kernel:
+    target = plan.hashing.target
+    traits = c_traits(plan.hashing.traits)
+    plan = replace(
+        plan,
+        hashing=Build(plan.hashing.design, target, traits),
+        multiplying=Build(plan.multiplying.design, target, traits),
+        alternatives=[],
+    )
+    bodies = [plan.multiplying.mul_body, plan.hashing.setkey_body, plan.hashing.ghash_body]
+    report = replace(_report(plan, command), secret_branches=Exposure.of(bodies).cycles)  # C masks the rest.
+    return _kernel(plan, report, None, write_c(banner_for(report, plan), bodies, traits))
+
+
+def _kernel(plan: Plan, report: Report, proof: Proof | None, source: str) -> Kernel:
+    limb_bits = plan.hashing.traits.limb_bits
+    header = render(HEADER_FILE, banner_for(report, plan), limb_bits=limb_bits, key_bytes=report.key_bytes)
+    files = {HEADER_FILE: header, SOURCE_FILES[report.lang]: source}
+    report = replace(report, files={name: digest(text) for name, text in files.items()})
+    return Kernel(
+        plan.design, report, proof, files | {REPORT_FILE: report.to_json()}, plan.alternatives, plan
+    )

@@ -1,0 +1,101 @@
+"""Reads what `--design` takes: a paper's name, an expression of the DSL, or a Python file."""
+
+import ast
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gf128gen.errors import DesignError, quoted, suggestion
+from gf128gen.generator.papers import PAPERS
+from gf128gen.generator.user_code import blaming_user_code, run_file
+from gf128gen.ir.ops import Traits
+from gf128gen.strategy import language
+from gf128gen.strategy.base import Part, Strategy
+from gf128gen.strategy.design import Design
+from gf128gen.strategy.method import Method
+
+MAX_NAME_LENGTH = 4000
+
+_BUILT_IN = {name: getattr(language, name) for name in language.__all__}
+
+
+def read_design(text: str, traits: Traits) -> tuple[Design, str]:
+    """The design, and its name in normal form. `FILE.py:EXPRESSION` may use the file's own classes."""
+    text = text.strip()
+    if len(text) > MAX_NAME_LENGTH:
+        raise DesignError(
+            f"a design's name has at most {MAX_NAME_LENGTH:,} characters. Put it in a .py file."
+        )
+    if paper := PAPERS.get(text.lower()):
+        if traits.limb_bits not in paper.designs:
+            widths = " or ".join(map(str, paper.designs))
+            raise DesignError(
+                f"{text.lower()} is a design for {widths}-bit cores. `gf128gen list designs` shows others."
+            )
+        return paper.designs[traits.limb_bits], text.lower()
+    stem, has_file, expression = text.rpartition(".py:")
+    if has_file:
+        design = parse_design(expression, run_file(Path(f"{stem}.py")))
+        return design, f"{stem}.py:{design}"
+    if text.lower().endswith(".py") or (Path(text).name != text and "(" not in text):
+        return _design_in(Path(text)), text
+    if "(" not in text:
+        raise DesignError(
+            f"unknown design {quoted(text)}.{suggestion(text.lower(), PAPERS)} `gf128gen list designs` shows "
+            "all, and a file's name must end in .py."
+        )
+    design = parse_design(text)
+    return design, str(design)
+
+
+def parse_design(expression: str, own_names: Mapping[str, object] | None = None) -> Design:
+    """Builds a design from calls of its parts and from constants. No other code runs."""
+    own = {
+        name: kind
+        for name, kind in (own_names or {}).items()
+        if isinstance(kind, type) and issubclass(kind, Part)
+    }
+    try:
+        tree = ast.parse(expression.strip(), mode="eval")
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        reason = error.msg if isinstance(error, SyntaxError) else "it cannot be read"
+        raise DesignError(f"the design {quoted(expression)} is not a Python expression: {reason}.") from None
+    return as_design(_evaluate(tree.body, _BUILT_IN | own), quoted(expression))
+
+
+def as_design(value: object, origin: str) -> Design:
+    """A split, a leaf or a table on its own stands for the design with every other default."""
+    if isinstance(value, Strategy | Method):
+        return Design(value)
+    if not isinstance(value, Design):
+        raise DesignError(f"{origin} must be a Design, not {type(value).__name__}.")
+    return value
+
+
+def _evaluate(node: ast.expr, names: Mapping[str, type]) -> Any:
+    if isinstance(node, ast.Constant):
+        return node.value
+    name = ast.unparse(node.func).removeprefix("gf.") if isinstance(node, ast.Call) else None
+    if not isinstance(node, ast.Call) or name is None:
+        raise DesignError(
+            f"a design is made of calls and constants, and {quoted(ast.unparse(node))} is neither."
+        )
+    if name not in names:
+        raise DesignError(
+            f"the DSL has no {quoted(name)}.{suggestion(name, names)} docs/designs.md lists its parts."
+        )
+    arguments = [_evaluate(argument, names) for argument in node.args]
+    keywords = {str(keyword.arg): _evaluate(keyword.value, names) for keyword in node.keywords}
+    try:
+        with blaming_user_code():
+            return names[name](*arguments, **keywords)
+    except TypeError as error:
+        raise DesignError(f"cannot build {name}: {str(error).replace('.__init__()', '')}.") from None
+
+
+def _design_in(path: Path) -> Design:
+    names = run_file(path)
+    designs = [value for value in names.values() if isinstance(value, Design)]
+    if "design" not in names and len(designs) != 1:
+        raise DesignError(f"{path} must set `design`, as in: design = gf.Design(gf.Karatsuba(gf.Masks()))")
+    return as_design(names["design"] if "design" in names else designs[0], f"`design` in {path}")

@@ -1,0 +1,112 @@
+"""What a user asks for, checked and in normal form."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeVar, get_args
+
+from gf128gen.errors import Gf128Error, quoted, suggestion
+from gf128gen.sizes import parse_size
+from gf128gen.target import LEAKAGE_CLASSES, Leakage, Target, chip_names, core_names, load_target
+
+Goal = Literal["speed", "size", "mul"]
+GOALS: tuple[Goal, ...] = get_args(Goal)
+Size = int | str | None
+
+_USUAL_STACK = 400
+_Word = TypeVar("_Word", bound=str)
+
+
+@dataclass(frozen=True)
+class Budget:
+    key: int
+    flash: int
+    stack: int
+    ram: int
+    """For the key and the stack together."""
+
+    def allows(self, key: int, flash: int, stack: int) -> bool:
+        return key <= self.key and flash <= self.flash and stack <= self.stack and key + stack <= self.ram
+
+
+@dataclass(frozen=True)
+class Request:
+    target: Target
+    mcu: str
+    """The chip's name, or the path of its file."""
+    leakage: Leakage | None = None
+    max_key: int | None = None
+    max_flash: int | None = None
+    max_stack: int | None = None
+    optimize: Goal = "speed"
+
+    @staticmethod
+    def of(
+        mcu: str | Path, leakage: str | None, max_key: Size, max_flash: Size, max_stack: Size, optimize: str
+    ) -> Request:
+        target = load_target(mcu)
+        is_known = target.name in (*chip_names(), *core_names()) and load_target(target.name) == target
+        return Request(
+            target,
+            target.name if is_known else str(mcu).strip(),
+            None if leakage is None else one_of("--leakage", leakage, LEAKAGE_CLASSES),
+            _size("--max-key", max_key),
+            _size("--max-flash", max_flash),
+            _size("--max-stack", max_stack),
+            one_of("--optimize", optimize, GOALS),
+        )
+
+    @property
+    def limits(self) -> Budget:
+        """The user's budgets, and elsewhere the whole chip."""
+        chip = self.target
+        return self._budget(chip.ram, chip.flash, chip.ram)
+
+    @property
+    def modest(self) -> Budget:
+        """The user's budgets, and elsewhere a share of the chip that leaves room for the firmware."""
+        chip = self.target
+        return self._budget(chip.ram // 8, chip.flash // 4, min(chip.ram // 4, _USUAL_STACK))
+
+    def _budget(self, key: int, flash: int, stack: int) -> Budget:
+        return Budget(
+            key if self.max_key is None else self.max_key,
+            flash if self.max_flash is None else min(self.max_flash, self.target.flash),
+            stack if self.max_stack is None else self.max_stack,
+            self.target.ram,
+        )
+
+    @property
+    def budget_flags(self) -> list[str]:
+        budgets = {"--max-key": self.max_key, "--max-flash": self.max_flash, "--max-stack": self.max_stack}
+        return [word for flag, size in budgets.items() if size is not None for word in (flag, str(size))]
+
+    def command(self, verb: str, *more: str, usual_leakage: Leakage = "strict") -> str:
+        """The command line in normal form: no option that has its default, and sizes in bytes."""
+        words = ["gf128gen", verb, "--mcu", self.mcu]
+        words += ["--leakage", self.leakage] if self.leakage and self.leakage != usual_leakage else []
+        words += self.budget_flags
+        words += ["--optimize", self.optimize] if self.optimize != "speed" else []
+        return shlex.join([*words, *more])
+
+
+def keeps(promise: Leakage, held: Leakage) -> bool:
+    """Whether code of the class `held` keeps that promise."""
+    return LEAKAGE_CLASSES.index(held) <= LEAKAGE_CLASSES.index(promise)
+
+
+def one_of(option: str, given: object, choices: Collection[_Word]) -> _Word:
+    word = str(given).strip().lower()
+    for choice in choices:
+        if word == choice:
+            return choice
+    raise Gf128Error(
+        f"{option} cannot be {quoted(str(given))}.{suggestion(word, choices)} It is one of {', '.join(choices)}."
+    )
+
+
+def _size(option: str, size: Size) -> int | None:
+    return None if size is None else parse_size(str(size), option)
