@@ -9,11 +9,13 @@ import shutil
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 from mutants import Mutant, mutants_of
 from proof_time import ready_kernels
@@ -31,7 +33,15 @@ from gf128gen.verify.routine import kernel_routines
 
 SHARE_TO_REFUTE = 0.95
 _SECONDS_FOR_A_PROOF = 20
+_MOST_BLOCKS = 32
 _VERDICTS = ("refuted", "undecided", "proved")
+
+
+class Case(NamedTuple):
+    y: bytes
+    h: bytes
+    data: bytes
+    offset: int = 0
 
 
 @dataclass(frozen=True)
@@ -50,21 +60,31 @@ class Outcome:
         )
 
 
-def simulated_fault(kernel: Kernel) -> str | None:
-    """Tries random and dense operands, none to three blocks, odd addresses, and buffers across pages."""
+def usual_cases() -> Iterator[Case]:
+    """Random and dense operands, none to three blocks, odd addresses, and buffers across pages."""
     random = Random(0)
+    for blocks, offset in [(2, 0), (1, 1), (0, 0), (3, 251), (2, 246)]:
+        y, h, data = (random.randbytes(count * BLOCK_BYTES) for count in (1, 1, blocks))
+        yield Case(y, h, data, offset)
+    yield Case(b"\xff" * BLOCK_BYTES, b"\xff" * BLOCK_BYTES, bytes(BLOCK_BYTES))
+
+
+def cases_from(claim: Claim) -> Iterator[Case]:
+    """The prover's inputs, so that the simulator can confirm a fault that the usual cases miss."""
+    if claim.counterexample:
+        y, h, data = [*map(bytes.fromhex, claim.counterexample.inputs.values()), b""][:3]
+        yield Case(y, h, data[: _MOST_BLOCKS * BLOCK_BYTES])
+
+
+def simulated_fault(kernel: Kernel, cases: Iterable[Case]) -> str | None:
     try:
-        for seed, (blocks, offset) in enumerate([(2, 0), (1, 1), (0, 0), (3, 251), (2, 246), (1, 0)]):
-            size = (2 + blocks) * BLOCK_BYTES
-            secrets = b"\xff" * size if seed == 5 else random.randbytes(size)
-            h, y, data = secrets[:BLOCK_BYTES], secrets[-BLOCK_BYTES:], secrets[BLOCK_BYTES:-BLOCK_BYTES]
+        for seed, (y, h, data, offset) in enumerate(cases):
             entry, key_offset = Entry(seed, stack_offset=offset // 8), offset - offset % kernel.key_alignment
             if kernel.mul(y, h, entry, [offset] * 3).output != field.multiply(y, h):
                 return "gf128_mul gives a wrong product"
             key = kernel.setkey(h, entry, (key_offset, offset)).output
-            if kernel.ghash(y, key, data, entry, (offset, key_offset, offset)).output != field.ghash(
-                y, h, data
-            ):
+            state = kernel.ghash(y, key, data, entry, (offset, key_offset, offset)).output
+            if state != field.ghash(y, h, data):
                 return "gf128_ghash gives a wrong state"
     except KernelError as error:
         return str(error)
@@ -89,15 +109,14 @@ def outcomes_of(folder: Path, random: Random) -> Iterator[Outcome]:
         source = copy / SOURCE_FILES["asm"]
         for mutant in mutants_of(source.read_text(), random):
             source.write_text(mutant.source)
-            try:
-                with open_kernel(copy) as kernel:
-                    fault = simulated_fault(kernel)
-                    routines = kernel_routines(kernel.key_bytes, kernel.key_alignment)
-                    objects, leakage = [kernel.object.path], kernel.report.leakage
-                    subject = Subject.from_files(objects, kernel.target, routines, leakage=leakage)
-            except BuildError:
-                continue
-            yield Outcome(folder.name, mutant, fault, worst_claim(subject, mutant.function))
+            with suppress(BuildError), open_kernel(copy) as kernel:
+                routines = kernel_routines(kernel.key_bytes, kernel.key_alignment)
+                objects, leakage = [kernel.object.path], kernel.report.leakage
+                subject = Subject.from_files(objects, kernel.target, routines, leakage=leakage)
+                claim = worst_claim(subject, mutant.function)
+                fault = simulated_fault(kernel, chain(usual_cases(), cases_from(claim)))
+                kernel.close()
+                yield Outcome(folder.name, mutant, fault, claim)
 
 
 def sample(folders: Sequence[Path], count: int, seed: int) -> Iterator[Outcome]:

@@ -1,7 +1,8 @@
 """Times `gf128gen verify` on every ready kernel, each in a process of its own.
 
-Run `python benchmarks/proof_time.py`. The times include Python's start, the assembler and the linker. It exits
-with 1 if a kernel is not proved or a target is missed. `--generate` also times the command that made each one.
+Run `python benchmarks/proof_time.py`. The times include Python's start, the assembler and the linker. It
+exits with 1 if a kernel is not proved or a target is missed. `--generate` also times the command that made
+each kernel.
 """
 
 import argparse

@@ -96,6 +96,11 @@ class Cpu(ABC):
     def code_address_bits(self) -> int:
         return self.pointer_bits
 
+    @property
+    def is_under_a_condition(self) -> bool:
+        """Whether an earlier instruction has made the next one conditional."""
+        return False
+
     def check_return(self) -> None:  # noqa: B027
         """Reports breaches of the calling convention that are peculiar to this instruction set."""
 

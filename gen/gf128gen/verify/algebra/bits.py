@@ -17,6 +17,7 @@ SECRET = 1
 DATA = 2  # the data variables, whose meaning moves on with each block
 PUBLIC = 4  # pointers and lengths
 COUNT = 8  # the number of blocks
+JUNK = 16  # a value that nobody knows
 
 _serials = count()
 
@@ -87,7 +88,7 @@ Bit: TypeAlias = int | Opaque
 
 
 def unknown() -> Opaque:
-    return Unknown(SECRET).bit()
+    return Unknown(SECRET | JUNK).bit()
 
 
 def parity(bits: Iterable[Bit]) -> Bit:

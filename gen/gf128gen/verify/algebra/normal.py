@@ -1,12 +1,13 @@
 """Turning gates back into polynomials, where a truth table shows that they are."""
 
 from gf128gen.verify.algebra import polynomial
-from gf128gen.verify.algebra.bits import PUBLIC, SECRET, And, Bit, Gate, Opaque, parity
+from gf128gen.verify.algebra.bits import JUNK, PUBLIC, SECRET, And, Bit, Gate, Opaque, Unknown, parity
 from gf128gen.verify.algebra.cases import Cases, cases_with
 from gf128gen.verify.algebra.sums import Digit
 
 _MOST_GATES = 600
 """A bit with more gates than this comes from a wrong kernel, and is not worth the time."""
+_MOST_GATES_WITH_JUNK = 8
 
 
 def conjoin(a: Bit, b: Bit) -> Bit:
@@ -28,7 +29,7 @@ def disjoin(a: Bit, b: Bit) -> Bit:
     """a OR b."""
     if a == 0 or b == 0:
         return b if a == 0 else a
-    return a ^ b ^ conjoin(a, b)
+    return conjoin(a ^ 1, b ^ 1) ^ 1
 
 
 def normalise(bit: Bit) -> Bit:
@@ -36,6 +37,8 @@ def normalise(bit: Bit) -> Bit:
     if isinstance(bit, int) or len(bit.gates) > _MOST_GATES:
         return bit
     if bit.normal is None:
+        if len(bit.gates) > _MOST_GATES_WITH_JUNK and any(gate.taint & JUNK for gate in bit.gates):
+            return bit
         normal = bit.polynomial ^ parity(_normalise_gate(gate) for gate in bit.gates)
         if isinstance(normal, Opaque) and len(normal.gates) > 1:
             together = _from_truth_table(Opaque(0, normal.gates))
@@ -50,10 +53,18 @@ def _normalise_gate(gate: Gate) -> Bit:
         if isinstance(gate, Digit) and gate.taint & PUBLIC:
             value = gate.as_sum()
             gate.normal = Digit(value, 0, is_top=True).bit() if value.terms else value.constant
-        elif gate.taint & SECRET and isinstance(gate, And | Digit):
+        elif gate.taint & SECRET and isinstance(gate, And | Digit) and not _is_product_of_junk(gate):
             tabulated = _from_truth_table(gate.bit())
             gate.normal = gate.normal if tabulated is None else tabulated
     return gate.normal
+
+
+def _is_product_of_junk(gate: Gate) -> bool:
+    """A wrong kernel makes thousands of these, and none is a polynomial."""
+    if not isinstance(gate, And) or not gate.taint & JUNK:
+        return False
+    factors = [factor for factor in (gate.left, gate.right) if isinstance(factor, Opaque)]
+    return len(factors) == 1 and all(isinstance(inner, Unknown) for inner in factors[0].gates)
 
 
 def _from_truth_table(bit: Opaque) -> Bit | None:

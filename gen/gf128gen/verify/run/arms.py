@@ -39,6 +39,8 @@ def _branch(path: Path, condition: Bit, joins: Joins) -> None:
     for answer, arm in enumerate(arms):
         arm.assumed = path.assumed | {condition: bool(answer), condition ^ 1: not answer}
         _advance_arm(arm, joins)
+        while arm.cpu.is_under_a_condition:
+            _advance_arm(arm, joins)
     starts = [_return_address(arm) if arm.cpu.transfer is Transfer.CALL else arm.cpu.pc for arm in arms]
     numbers = [start for start in starts if isinstance(start, int)]
     join = joins.of(numbers) if len(numbers) == len(arms) else None

@@ -10,6 +10,7 @@ from gf128gen.verify.run.joins import Joins
 from gf128gen.verify.run.path import Path, UndeterminedError
 
 _MOST_FORKS = 300
+_FIRST_SNAPSHOT = 1024
 
 
 def returns_of(start: Path) -> Iterator[Path]:
@@ -20,8 +21,7 @@ def returns_of(start: Path) -> Iterator[Path]:
     while pending:
         path, history = pending.pop()
         try:
-            while not path.has_returned:
-                advance(path, joins)
+            _run_to_return(path, joins)
         except UndeterminedError as undetermined:
             condition = undetermined.condition
         else:
@@ -38,3 +38,21 @@ def returns_of(start: Path) -> Iterator[Path]:
                 pending.append((fork, history))
             elif continuation := induction.arrive(fork, history):
                 pending.append(continuation)
+
+
+def _run_to_return(path: Path, joins: Joins) -> None:
+    """Brent's method finds an endless loop: each state is compared with one kept at ever longer intervals."""
+    snapshot, next_snapshot = None, path.steps + _FIRST_SNAPSHOT
+    while not path.has_returned:
+        advance(path, joins)
+        if snapshot and path.cpu.pc == snapshot.cpu.pc and _is_in_the_state_of(path, snapshot):
+            raise StuckError("it never returns: a loop comes back to the very same state")
+        if path.steps >= next_snapshot:
+            snapshot, next_snapshot = path.copy(), 2 * path.steps
+
+
+def _is_in_the_state_of(path: Path, other: Path) -> bool:
+    now, then = path.cpu, other.cpu
+    if (now.registers, now.control, path.memory.cells) != (then.registers, then.control, other.memory.cells):
+        return False
+    return all(now.flag(name) == then.flag(name) for name in now.flag_names)

@@ -68,6 +68,10 @@ class Thumb(Cpu):
         state = self._next_it_state, self._loaded
         self.control = () if state == (0, _NO_LOAD) else state
 
+    @property
+    def is_under_a_condition(self) -> bool:
+        return bool(self.control and self.control[0])
+
     def _passes(self, condition: int) -> bool:
         if condition == ALWAYS:
             return True
