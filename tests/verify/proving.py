@@ -14,7 +14,7 @@ GHASH = "gf128_ghash(y, h, data, blocks)"
 
 
 def edited(name, folder, *edits):
-    """A copy of a file from kernels/. Each edit is a pair of a text that it must hold, and what replaces it."""
+    """A copy of a file from kernels/. Each edit is a text that it must hold, and what replaces it."""
     text = (KERNELS / name).read_text()
     for old, new in edits:
         assert old in text, f"no {old!r} to edit"

@@ -103,7 +103,7 @@ void by_index(uint8_t *y, const uint8_t *h, const uint8_t *data, size_t blocks)
 }
 void to_the_end(uint8_t *y, const uint8_t *h, const uint8_t *data, size_t blocks)
 {
-    for (const uint8_t *end = data + 16 * blocks; data < end; data += 16) one_block(data, y, h);
+    for (const uint8_t *end = data + 16 * blocks; data != end; data += 16) one_block(data, y, h);
 }
 void prepare(uint8_t *key, const uint8_t *h) { for (int i = 0; i < 16; i++) key[20 - i] = ~h[i]; }
 void keyed(void *unused, const uint8_t *key, uint8_t *a, int offset)

@@ -82,6 +82,14 @@ def test_a_balanced_secret_branch_is_timing_but_not_strict(tmp_path, isa, code):
     assert not_proved(proof) == {"leakage": "refuted"}
 
 
+def test_a_balanced_branch_still_leaks_where_flash_is_cached(tmp_path):
+    code = "ldrb r3, [r1]; lsls r3, #31; beq 8f; b 9f; 8: nop; 9:"
+    proof = prove_plain(tmp_path, "thumb", at_start("gf128_mul", code))
+    assert not_proved(proof) == {"leakage": "refuted"}
+    assert "cached flash" in proof.claims["leakage"].reason
+    assert proof.functions["gf128_mul"].cycles is not None
+
+
 def test_a_choice_by_if_then_else_is_followed(tmp_path):
     choice = "ite cs\neorcs r0, r8, #0xe1000000\nmovcc r0, r8\nmov r8, r0"
     assert prove_plain(tmp_path, "thumb", ("it cs\n    eorcs r8, r8, #0xe1000000", choice)).proved

@@ -171,6 +171,13 @@ def test_msp430_agrees_with_mspdebug(tmp_path):
     assert_agreement("msp430", pairs, on_mspdebug([case for case, _ in pairs], tmp_path))
 
 
+def test_msp430_instructions_on_the_status_register_agree_with_mspdebug(tmp_path):
+    clear_and_set = [base | mask for base in (0xC002, 0xD002) for mask in (0x310, 0x320, 0x220)]
+    random = Random(1)
+    cases = [draw_msp430(random, [opcode]) for opcode in [*clear_and_set, 0x4204] * 8]
+    assert_agreement("msp430", [(case, run("msp430", case)) for case in cases], on_mspdebug(cases, tmp_path))
+
+
 def test_the_msp430_multiplier_agrees_with_mspdebug(tmp_path):
     def write(register, port):
         return [0x4082 | register << 8, MULTIPLIER + port]

@@ -48,7 +48,7 @@ class And(Gate):
     def __init__(self, left: Bit, right: Bit) -> None:
         super().__init__(taint_of(left) | taint_of(right))
         self.left, self.right = left, right
-        self._hash = hash(left) + hash(right)
+        self._hash = hash(_fingerprint(left) + _fingerprint(right))
 
     def __hash__(self) -> int:
         return self._hash
@@ -85,6 +85,11 @@ class Opaque:
 
 
 Bit: TypeAlias = int | Opaque
+
+
+def _fingerprint(bit: Bit) -> int:
+    """Python hashes an int modulo 2^61 - 1, which leaves only 61 values for all the monomials."""
+    return hash((bit, bit.bit_length() if isinstance(bit, int) else bit.polynomial.bit_length()))
 
 
 def unknown() -> Opaque:

@@ -7,7 +7,7 @@ from gf128gen.verify.algebra.sums import Digit
 
 _MOST_GATES = 600
 """A bit with more gates than this comes from a wrong kernel, and is not worth the time."""
-_MOST_GATES_WITH_JUNK = 8
+_MOST_GATES_BESIDE_A_STUBBORN_ONE = 8
 
 
 def conjoin(a: Bit, b: Bit) -> Bit:
@@ -37,7 +37,7 @@ def normalise(bit: Bit) -> Bit:
     if isinstance(bit, int) or len(bit.gates) > _MOST_GATES:
         return bit
     if bit.normal is None:
-        if len(bit.gates) > _MOST_GATES_WITH_JUNK and any(gate.taint & JUNK for gate in bit.gates):
+        if len(bit.gates) > _MOST_GATES_BESIDE_A_STUBBORN_ONE and any(map(_is_stubborn, bit.gates)):
             return bit
         normal = bit.polynomial ^ parity(_normalise_gate(gate) for gate in bit.gates)
         if isinstance(normal, Opaque) and len(normal.gates) > 1:
@@ -57,6 +57,12 @@ def _normalise_gate(gate: Gate) -> Bit:
             tabulated = _from_truth_table(gate.bit())
             gate.normal = gate.normal if tabulated is None else tabulated
     return gate.normal
+
+
+def _is_stubborn(gate: Gate) -> bool:
+    """Junk, and products of too high a degree, go away only when other gates cancel them."""
+    is_product = isinstance(gate, And) and isinstance(gate.left, int) and isinstance(gate.right, int)
+    return is_product or bool(gate.taint & JUNK)
 
 
 def _is_product_of_junk(gate: Gate) -> bool:

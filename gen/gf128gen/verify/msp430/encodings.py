@@ -38,6 +38,8 @@ _GENERATED = {
     (CONSTANTS, 2): 2,
     (CONSTANTS, 3): 0xFFFF,
 }
+_FLAG_MASKS = {Operand("constant", value=1 << at): flag for at, flag in enumerate(("C", "Z", "N", "GIE"))}
+"""clrc, dint and the like change one flag, and need not work out the others."""
 _TIMED_AS = {"constant": "register", "absolute": "indexed"}
 
 
@@ -92,6 +94,9 @@ def _double(code: int, extensions: _Extensions, size: int) -> Instruction:
     # An operation that both sets the flags and writes SR has no defined result.
     require(destination != Operand("register", SR) or operation in (Msp430.bic, Msp430.bis, Msp430.bit))
     name = _name(operation.__name__, size)
+    if destination == Operand("register", SR) and source in _FLAG_MASKS and name in ("bic", "bis"):
+        flag = _FLAG_MASKS[source]
+        return Instruction(Msp430.set_flag, flag, int(name == "bis"), cost=cost, name=name, shown=operands)
     return Instruction(Msp430.double, operation, *operands, size, cost=cost, name=name, shown=operands)
 
 

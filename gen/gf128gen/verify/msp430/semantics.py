@@ -144,11 +144,14 @@ class Msp430(Cpu):
         elif number == SR:
             for name, one in zip((*_STATUS_BITS, *[None] * 7), words.bits_of(value, 16), strict=True):
                 if name:
-                    self.flags[name] = one
+                    self.set_flag(name, one)
                 elif one != 0:
                     raise StuckError("a write to SR may stop the CPU, or set a reserved bit")
-            if self.flags["GIE"] != 0:
-                self.registers[multiplier.UNDISTURBED] = 0
+
+    def set_flag(self, name: str, value: Bit) -> None:
+        self.flags[name] = value
+        if name == "GIE" and value != 0:
+            self.registers[multiplier.UNDISTURBED] = 0
 
     def _push(self, value: Word, size: int) -> None:
         self._set_register(SP, offset(self.registers[SP], -2, 16))

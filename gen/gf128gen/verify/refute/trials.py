@@ -15,7 +15,7 @@ from gf128gen.verify.run.attempt import Attempt
 from gf128gen.verify.run.inputs import Trial
 
 _BUFFERS = ("out", "a", "b", "y", "h", "key", "data")
-_BLOCK_LIMITS = (3, 300, 1100)
+_BLOCK_LIMITS = (3, 300, 2100)
 _LONG_MESSAGES = (17, 257)
 _PAGE = 256
 

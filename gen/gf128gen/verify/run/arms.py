@@ -41,6 +41,8 @@ def _branch(path: Path, condition: Bit, joins: Joins) -> None:
         _advance_arm(arm, joins)
         while arm.cpu.is_under_a_condition:
             _advance_arm(arm, joins)
+    if path.call.code_is_cached and arms[0].cpu.pc != arms[1].cpu.pc:
+        path.leak("cached branch", condition)
     starts = [_return_address(arm) if arm.cpu.transfer is Transfer.CALL else arm.cpu.pc for arm in arms]
     numbers = [start for start in starts if isinstance(start, int)]
     join = joins.of(numbers) if len(numbers) == len(arms) else None
@@ -54,6 +56,8 @@ def _jump(path: Path, goal: Sum, joins: Joins) -> None:
     if cases is None:
         raise StuckError("the prover cannot tell where a jump or a return goes", "convention")
     path.leak("branch", cases.bits[0])
+    if path.call.code_is_cached:
+        path.leak("cached branch", cases.bits[0])
     goals = cases.values(goal)
     arms = {address: _arm(path) for address in goals}
     is_call = path.cpu.transfer is Transfer.CALL

@@ -14,7 +14,7 @@ from typing import TypeAlias
 from gf128gen.verify.algebra import words
 from gf128gen.verify.algebra.bits import COUNT, PUBLIC, SECRET, Opaque, unknown
 from gf128gen.verify.algebra.normal import normalise
-from gf128gen.verify.algebra.sums import Sum, Symbol, cone
+from gf128gen.verify.algebra.sums import Sum, Symbol
 from gf128gen.verify.algebra.words import Word
 from gf128gen.verify.decoding import signed
 from gf128gen.verify.findings import StuckError
@@ -22,7 +22,7 @@ from gf128gen.verify.run import renaming
 from gf128gen.verify.run.cells import Cell, cells_of, set_cell
 from gf128gen.verify.run.path import Path
 
-_MOST_ATTEMPTS = 4
+_MOST_ATTEMPTS = 5
 _MOST_BLOCKS_AHEAD = 2
 _NO_INVARIANT = "the prover finds no invariant for the loop over the blocks"
 
@@ -44,13 +44,17 @@ def arrive(path: Path, history: History) -> tuple[Path, History] | None:
         outer: History = {key: value for key, value in history.items() if isinstance(value, Invariant)}
         invariant = Invariant.guess(earlier, path, outer)
     elif (weaker := earlier.weakened_for(path)) is not None:
-        invariant = weaker
+        invariant, earlier.is_given_up = weaker, True
     else:
         path.call.findings.block_cycles.add(
             (path.cpu.cycles - earlier.base.cpu.cycles) // earlier.blocks_a_turn
         )
         return None
     return invariant.any_turn(), invariant.outer | {edge: invariant}
+
+
+def invariants_in(history: History) -> list[Invariant]:
+    return [entry for entry in history.values() if isinstance(entry, Invariant)]
 
 
 def _has_moved_on(path: Path, earlier: Path | Invariant) -> bool:
@@ -79,15 +83,12 @@ class Progression:
             return None
         return Progression(start, signed(step.constant, shift + width), shift)
 
-    @staticmethod
-    def reaching(word: Word, turns: Symbol, width: int) -> Progression:
-        """The one that gives this word after `turns` + 1."""
-        numerator, shift = words.residue(word, width).as_fraction()
-        step = numerator.terms.get(turns, 0)
-        return Progression(numerator - (Sum.of(turns) + 1) * step, step, shift)
+    def carrying_into(self, high: int, width: int) -> Progression:
+        """The word above this one in a wider counter. It starts as `high`."""
+        return Progression(self.start + (high << self.shift + width), self.step, self.shift + width)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Invariant:
     base: Path
     outer: History
@@ -99,6 +100,8 @@ class Invariant:
     forgotten: dict[Cell, int]
     """Masks of the bits that may hold anything. All other bits are as in `base`."""
     attempt: int = 1
+    is_given_up: bool = False
+    """A weaker one has taken its place, and covers every path that ran under this one."""
 
     @staticmethod
     def guess(first: Path, second: Path, outer: History) -> Invariant:
@@ -163,7 +166,8 @@ class Invariant:
                     forgotten.pop(cell, None)
                 else:
                     forgotten[cell] = (1 << cell.width) - 1 if cell in self.moving else ignored | wrong
-        ahead = _blocks_ahead(path, self.blocks_ahead)
+        # A wrong guess at a counter makes the loop's test say little, so the counters are mended first.
+        ahead = _blocks_ahead(path, self.blocks_ahead) if holds else self.blocks_ahead
         if holds and ahead == self.blocks_ahead:
             return None
         if self.attempt == _MOST_ATTEMPTS:
@@ -171,14 +175,17 @@ class Invariant:
         return replace(self, blocks_ahead=ahead, moving=moving, forgotten=forgotten, attempt=self.attempt + 1)
 
     def _progression_through(self, start: Word, word: Word | None, cell: Cell) -> Progression | None:
-        """Finds what two turns did not show, such as the high byte of a counter that starts at 0."""
-        if word is None or words.taint_of_word(word) & SECRET or self.attempt > 2:
+        """Finds what two turns did not show: the high byte of a counter that starts at a small number."""
+        if word is None or not isinstance(start, int) or cell in self.moving:
             return None
-        progression = Progression.reaching(word, self.counter, cell.width)
-        is_closed = self.counter not in set(cone(progression.start))
-        return (
-            progression if is_closed and words.same(progression.after(Sum.of(0), cell.width), start) else None
-        )
+        width = cell.width
+        for low in self.moving.values():
+            high = low.carrying_into(start, width)
+            now, then = (words.sum_of(high.after(turns, width)) for turns in (self.turns, self.turns + 1))
+            is_continued = words.same(word, words.wrap(then - now + start, width))
+            if is_continued and words.same(high.after(Sum.of(0), width), start):
+                return high
+        return None
 
 
 def _blocks_ahead(path: Path, most: int) -> int:

@@ -21,9 +21,10 @@ from gf128gen.verify.run.memory import MOST_STACK_BYTES, Memory, Place
 MOST_STEPS = 1_000_000
 _STEPS_BETWEEN_LOOKS_AT_THE_CLOCK = 16
 
-Channel = Literal["branch", "address", "cached address", "operands"]
+Channel = Literal["branch", "cached branch", "address", "cached address", "operands"]
 LEAKS: dict[Channel, str] = {
     "branch": "a branch depends on a secret",
+    "cached branch": "a secret chooses which code is fetched from cached flash",
     "address": "an address depends on a secret",
     "cached address": "an address in cached memory depends on a secret",
     "operands": "an instruction whose time depends on its operands is given a secret",
@@ -55,6 +56,10 @@ class Call:
     trace: list[Observation] | None = None
     last_address: int | None = None
     last_facts: Facts = field(default_factory=Facts)
+
+    @property
+    def code_is_cached(self) -> bool:
+        return "flash" not in self.program.target.core.uncached
 
     def forbids(self, channel: Channel) -> bool:
         if self.leakage == "timing" and channel == "branch":
@@ -118,8 +123,8 @@ class Path:
         except UndeterminedError:
             cpu.pc, cpu.cycles = address, cycles
             raise
-        if call.trace is not None and cpu.transfer in (Transfer.CALL, Transfer.COMPUTED):
-            self._observe("branch", cpu.pc)
+        if call.trace is not None:
+            self._observe_flow(call.trace)
 
     def doubt(
         self, claim: ClaimName, message: str, trigger: Bit | None = None, at: int | None = None
@@ -146,6 +151,12 @@ class Path:
     def _observe(self, channel: Channel, value: object) -> None:
         if self.call.trace is not None:
             self.call.trace.append(Observation(self.call.function, self.address, channel, value))
+
+    def _observe_flow(self, trace: list[Observation]) -> None:
+        if self.cpu.transfer in (Transfer.CALL, Transfer.COMPUTED):
+            self._observe("branch", self.cpu.pc)
+        if self.call.code_is_cached and trace and trace[-1][1:3] == (self.address, "branch"):
+            self._observe("cached branch", self.cpu.pc)
 
     # The bus
 

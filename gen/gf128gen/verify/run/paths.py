@@ -17,15 +17,21 @@ def returns_of(start: Path) -> Iterator[Path]:
     """Each path as it returns. Together they cover every way in which the call can go."""
     joins = Joins(start.call.program)
     pending: list[tuple[Path, induction.History]] = [(start, {})]
+    provisional: list[tuple[Path, induction.History]] = []
     forks = 0
     while pending:
         path, history = pending.pop()
+        if not _still_counts(history):
+            continue
         try:
             _run_to_return(path, joins)
         except UndeterminedError as undetermined:
             condition = undetermined.condition
         else:
-            yield path
+            if induction.invariants_in(history):
+                provisional.append((path, history))
+            else:
+                yield path
             continue
         forks += 1
         if forks > _MOST_FORKS:
@@ -38,6 +44,11 @@ def returns_of(start: Path) -> Iterator[Path]:
                 pending.append((fork, history))
             elif continuation := induction.arrive(fork, history):
                 pending.append(continuation)
+    yield from (path for path, history in provisional if _still_counts(history))
+
+
+def _still_counts(history: induction.History) -> bool:
+    return not any(invariant.is_given_up for invariant in induction.invariants_in(history))
 
 
 def _run_to_return(path: Path, joins: Joins) -> None:
