@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, cycle, islice
+from itertools import chain
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -120,9 +120,10 @@ def outcomes_of(folder: Path, random: Random) -> Iterator[Outcome]:
 
 
 def sample(folders: Sequence[Path], count: int, seed: int) -> Iterator[Outcome]:
-    """Takes from the kernels in turn."""
+    """Takes from each kernel by its share of the code."""
     streams = [outcomes_of(folder, Random(f"{seed} {folder.name}")) for folder in folders]
-    return islice(map(next, cycle(streams)), count)
+    sizes = [(folder / SOURCE_FILES["asm"]).stat().st_size for folder in folders]
+    return map(next, Random(seed).choices(streams, sizes, k=count))
 
 
 def kernels_by_isa(folders: Sequence[Path]) -> dict[str, list[Path]]:
