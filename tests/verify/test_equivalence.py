@@ -6,6 +6,7 @@ import pytest
 from sim_fixtures import CHIPS, at_start, plain_folder
 from verify.proving import GHASH, KERNELS, edited, subject_of
 
+import gf128gen as gf
 from gf128gen import field
 from gf128gen.cli.main import main
 from gf128gen.errors import Gf128Error
@@ -22,6 +23,23 @@ def test_kernels_for_different_chips_are_equivalent(tmp_path, capsys):
         ("gf128_mul", "proved"),
         ("gf128_ghash", "proved"),
     ]
+
+
+def test_two_designs_are_equivalent(capsys):
+    assert main(["compare", "BitSerial()", "Table(window=4)", "--mcu", CHIPS["thumb"]]) == 0
+    assert capsys.readouterr().out.endswith("Equivalent.\n")
+    designs = gf.Karatsuba(gf.Packed(bits=32, spacing=4), levels=2), gf.BitSerial()
+    kernels = [gf.generate(gf.Design(design), mcu=CHIPS["thumb"], verify=False) for design in designs]
+    assert gf.compare(*(kernel.subject for kernel in kernels)).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("operand", "message"),
+    [("BitSerial()", "needs --mcu"), ("absent.o", "does not exist"), ("a/b", "does not exist")],
+)
+def test_an_operand_that_cannot_be_read(capsys, operand, message):
+    assert main(["compare", operand, operand]) == 2
+    assert message in capsys.readouterr().err
 
 
 def test_a_file_is_compared_with_the_same_function_of_a_folder(tmp_path, capsys):

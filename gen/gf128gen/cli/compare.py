@@ -2,10 +2,17 @@
 
 import argparse
 import json
+import os
+import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gf128gen.cli.main import Subparsers
 from gf128gen.cli.subjects import add_subject_options, read_subject
+from gf128gen.errors import Gf128Error, quoted
+
+if TYPE_CHECKING:
+    from gf128gen.verify import Subject
 
 _LAST_LINES = {
     "proved": "Equivalent.",
@@ -17,11 +24,15 @@ _LAST_LINES = {
 def add_parser(subparsers: Subparsers) -> None:
     parser = subparsers.add_parser(
         "compare",
-        help="prove two kernels equivalent",
+        help="prove two kernels or designs equivalent",
         description="Proves that two kernels give the same results for all inputs, or finds inputs on which "
         "they differ. With two files, give an option once for both, or twice: one for each.",
     )
-    parser.add_argument("first", metavar="A", help="a generated folder, or an ELF, .o, .S or .c file")
+    parser.add_argument(
+        "first",
+        metavar="A",
+        help="a generated folder; an ELF, .o, .S or .c file; or a design, as --design takes it",
+    )
     parser.add_argument("second", metavar="B", help="likewise")
     add_subject_options(parser)
 
@@ -30,11 +41,26 @@ def run(args: argparse.Namespace) -> int:
     from gf128gen.verify import compare
     from gf128gen.verify.proof import EXIT_STATUS
 
-    first = read_subject([Path(args.first)], args, position=0)
-    second = read_subject([Path(args.second)], args, position=1)
-    comparison = compare(first, second, args.timeout)
+    comparison = compare(_subject(args.first, args, 0), _subject(args.second, args, 1), args.timeout)
     if args.json:
         print(json.dumps(comparison.to_json(), indent=2))
     else:
         print(f"{comparison}\n\n{_LAST_LINES[comparison.verdict]}")
     return EXIT_STATUS[comparison.verdict]
+
+
+def _subject(text: str, args: argparse.Namespace, position: int) -> "Subject":
+    if not _is_design(text):
+        return read_subject([Path(text)], args, position=position)
+    if not args.mcu:
+        raise Gf128Error(f"{quoted(text)} is no folder, so it is read as a design, which needs --mcu.")
+    from gf128gen.generator.kernel import generate
+
+    return generate(text, mcu=args.mcu, verify=False).subject
+
+
+def _is_design(text: str) -> bool:
+    """A .py file, or else an expression or a paper's name that no file has."""
+    if text.endswith(".py") or ".py:" in text:
+        return True
+    return not os.path.lexists(text) and bool("(" in text or re.fullmatch(r"[\w-]+", text))

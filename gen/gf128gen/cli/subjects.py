@@ -18,8 +18,8 @@ def add_subject_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cflags", metavar="FLAGS", help="for the compiler, as in --cflags='-Os -Iinc' (default: -O2)"
     )
+    parser.add_argument("--mcu", help="the chip, for anything but a folder")
     files = parser.add_argument_group("for a file")
-    files.add_argument("--mcu", help="the chip that runs it")
 
     def add(option: str, metavar: str, text: str) -> None:
         files.add_argument(option, metavar=metavar, action="append", default=[], help=text)

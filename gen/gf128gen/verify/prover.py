@@ -137,7 +137,8 @@ def _statement(name: ClaimName, attempts: list[Attempt]) -> str:
 def _computes(routine: Routine) -> str:
     names = " then ".join(signature.name for signature in routine.signatures)
     if routine.absorbs:
-        return f"{names} equals GHASH for every key, state and {'message' if routine.has_length else 'block'}"
+        data = "number of whole blocks" if routine.has_length else "block"
+        return f"{names} equals GHASH for every key, state and {data}"
     overlap = ", overlapping or not" if routine.overlapping else ""
     return f"{names} equals NIST's multiply for all inputs{overlap}"
 

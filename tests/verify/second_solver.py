@@ -1,0 +1,17 @@
+"""cvc5, which shares no code with Z3."""
+
+from functools import cache
+
+import cvc5
+
+
+@cache
+def answer_of(script):
+    solver = cvc5.Solver(cvc5.TermManager())
+    solver.setOption("tlimit-per", "60000")
+    parser = cvc5.InputParser(solver)
+    parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, script, "lemma")
+    printed = ""
+    while not (command := parser.nextCommand()).isNull():
+        printed += command.invoke(solver, parser.getSymbolManager())
+    return printed.strip()
