@@ -96,7 +96,7 @@ class Attempt:
                 f"{signature} has more than the {kind.most_arguments} arguments that registers hold."
             )
         stack = inputs.stack()
-        memory = Memory(kind.pointer_bits, stack, inputs.junk)
+        memory = Memory(kind.pointer_bits, stack, inputs.stack_room, inputs.junk)
         self._add_image(memory)
         buffers = self._add_buffers(memory, signature, key)
         facts = Facts()

@@ -22,7 +22,7 @@ from gf128gen.verify.run import renaming
 from gf128gen.verify.run.cells import Cell, cells_of, set_cell
 from gf128gen.verify.run.path import Path
 
-_MOST_ATTEMPTS = 5
+_MOST_ATTEMPTS = 4
 _MOST_BLOCKS_AHEAD = 2
 _NO_INVARIANT = "the prover finds no invariant for the loop over the blocks"
 
@@ -83,10 +83,6 @@ class Progression:
             return None
         return Progression(start, signed(step.constant, shift + width), shift)
 
-    def carrying_into(self, high: int, width: int) -> Progression:
-        """The word above this one in a wider counter. It starts as `high`."""
-        return Progression(self.start + (high << self.shift + width), self.step, self.shift + width)
-
 
 @dataclass
 class Invariant:
@@ -109,8 +105,8 @@ class Invariant:
         if blocks_a_turn.terms:
             raise StuckError(_NO_INVARIANT, "result")
         moving, forgotten = {}, {}
-        before = cells_of(first)
-        for cell, word in cells_of(second).items():
+        before, after = cells_of(first), cells_of(second)
+        for cell, word in after.items():
             old = before.get(cell)
             if old is not None and words.same(old, word):
                 continue
@@ -120,6 +116,7 @@ class Invariant:
                 moving[cell] = progression
             elif words.taint_of_word(word) & COUNT:
                 forgotten[cell] = (1 << cell.width) - 1
+        moving |= _high_parts(moving, after, second.cpu.pointer_bits)
         counter = Symbol(f"turns{len(outer) or ''}", 0, second.memory.blocks.bounds()[1], PUBLIC | COUNT)
         ahead = _blocks_ahead(second, _MOST_BLOCKS_AHEAD)
         return Invariant(second.copy(), outer, counter, blocks_a_turn.constant, ahead, moving, forgotten)
@@ -161,31 +158,26 @@ class Invariant:
             if wrong := _differences(word, wanted, cell.width) & ~ignored:
                 holds = False
                 moving.pop(cell, None)
-                if progression := self._progression_through(start, word, cell):
-                    moving[cell] = progression
-                    forgotten.pop(cell, None)
-                else:
-                    forgotten[cell] = (1 << cell.width) - 1 if cell in self.moving else ignored | wrong
-        # A wrong guess at a counter makes the loop's test say little, so the counters are mended first.
-        ahead = _blocks_ahead(path, self.blocks_ahead) if holds else self.blocks_ahead
+                forgotten[cell] = (1 << cell.width) - 1 if cell in self.moving else ignored | wrong
+        ahead = _blocks_ahead(path, self.blocks_ahead)
         if holds and ahead == self.blocks_ahead:
             return None
         if self.attempt == _MOST_ATTEMPTS:
             raise StuckError(_NO_INVARIANT, "result")
         return replace(self, blocks_ahead=ahead, moving=moving, forgotten=forgotten, attempt=self.attempt + 1)
 
-    def _progression_through(self, start: Word, word: Word | None, cell: Cell) -> Progression | None:
-        """Finds what two turns did not show: the high byte of a counter that starts at a small number."""
-        if word is None or not isinstance(start, int) or cell in self.moving:
-            return None
-        width = cell.width
-        for low in self.moving.values():
-            high = low.carrying_into(start, width)
-            now, then = (words.sum_of(high.after(turns, width)) for turns in (self.turns, self.turns + 1))
-            is_continued = words.same(word, words.wrap(then - now + start, width))
-            if is_continued and words.same(high.after(Sum.of(0), width), start):
-                return high
-        return None
+
+def _high_parts(
+    moving: dict[Cell, Progression], cells: dict[Cell, Word], bits: int
+) -> dict[Cell, Progression]:
+    """Two turns do not move the high byte of a counter that starts at a small number. It is the next cell."""
+    parts = {}
+    for cell, low in moving.items():
+        above = cell._replace(number=cell.number + 1)
+        high = cells.get(above)
+        if cell.width < bits and not low.start.terms and isinstance(high, int) and above not in moving:
+            parts[above] = Progression(low.start + (high << cell.width), low.step, cell.width)
+    return parts
 
 
 def _blocks_ahead(path: Path, most: int) -> int:

@@ -15,8 +15,8 @@ from gf128gen.verify.algebra.words import Word
 from gf128gen.verify.cpu import Program
 from gf128gen.verify.findings import StuckError
 from gf128gen.verify.routine import Routine
-from gf128gen.verify.run.memory import MOST_STACK_BYTES
 
+MOST_STACK_BYTES = 8192
 _PAGE = 256
 
 
@@ -28,6 +28,7 @@ class Inputs(Protocol):
     data: Sequence[Word]
     """If the number of blocks is a symbol, only the first two."""
     blocks: Sum
+    stack_room: int
 
     def pointer(self, role: str, size: int, alignment: int) -> Sum: ...
 
@@ -52,7 +53,7 @@ class AllInputs:
         )
         self.second: Sequence[Word] = specification.as_bytes(specification.H)
         self.data: Sequence[Word] = specification.as_bytes(specification.BLOCK)
-        self.blocks = Sum.of(1)
+        self.blocks, self.stack_room = Sum.of(1), MOST_STACK_BYTES
         if routine.has_length and not one_block:
             self.data = [*self.data, *specification.as_bytes(specification.NEXT_BLOCK)]
             self.blocks = Sum.of(Symbol("blocks", 0, self._top // BLOCK_BYTES, PUBLIC | COUNT))
@@ -108,6 +109,8 @@ class OneInput:
         self._taken = [range(part.address, part.address + len(part.contents)) for part in image.ram]
         if program.cpu.elf_ram_offset is None:
             self._taken.append(range(image.base, image.base + len(image.code) + _PAGE))
+        free = (1 << program.cpu.pointer_bits) - sum(map(len, self._taken))
+        self.stack_room = min(MOST_STACK_BYTES, free // 4 // _PAGE * _PAGE)
 
     def pointer(self, role: str, size: int, alignment: int) -> Sum:
         if role in self._trial.overlaps:
@@ -118,8 +121,8 @@ class OneInput:
 
     def stack(self) -> Sum:
         if "stack" not in self.addresses:
-            bottom = self._allocate("stack", MOST_STACK_BYTES, self._program.cpu.stack_alignment)
-            self.addresses["stack"] = bottom + MOST_STACK_BYTES
+            bottom = self._allocate("stack", self.stack_room, self._program.cpu.stack_alignment)
+            self.addresses["stack"] = bottom + self.stack_room
         return Sum.of(self.addresses["stack"])
 
     def _allocate(self, role: str, size: int, alignment: int) -> int:

@@ -19,7 +19,6 @@ from gf128gen.verify.algebra.words import Word
 from gf128gen.verify.decoding import signed
 from gf128gen.verify.findings import StuckError
 
-MOST_STACK_BYTES = 8192
 _ORIGINS_APART = 1 << 33
 
 
@@ -44,7 +43,7 @@ class Place(NamedTuple):
 
 
 class Memory:
-    def __init__(self, pointer_bits: int, stack: Sum, junk: Callable[[int], Word]) -> None:
+    def __init__(self, pointer_bits: int, stack: Sum, stack_room: int, junk: Callable[[int], Word]) -> None:
         self._pointer_bits, self._junk = pointer_bits, junk
         self._at_symbols: dict[Symbol, Region] = {}
         self._at_numbers: list[Region] = []
@@ -52,7 +51,7 @@ class Memory:
         self._constants: dict[int, Word] = {}
         self.cells: dict[int, Word] = {}
         """The writable bytes. One that is absent may hold anything."""
-        self.stack = self.add("the stack", stack, range(-MOST_STACK_BYTES, 0), writable=True)
+        self.stack = self.add("the stack", stack, range(-stack_room, 0), writable=True)
         self.stack_top = 0
         self.program: Region | None = None
         self.stream: Region | None = None

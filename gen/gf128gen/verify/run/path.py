@@ -16,7 +16,7 @@ from gf128gen.verify.algebra.sums import Sum
 from gf128gen.verify.algebra.words import Word
 from gf128gen.verify.cpu import Program, Transfer
 from gf128gen.verify.findings import ClaimName, Doubt, Findings, StuckError
-from gf128gen.verify.run.memory import MOST_STACK_BYTES, Memory, Place
+from gf128gen.verify.run.memory import Memory, Place
 
 MOST_STEPS = 1_000_000
 _STEPS_BETWEEN_LOOKS_AT_THE_CLOCK = 16
@@ -235,8 +235,8 @@ class Path:
             raise StuckError(f"the stack pointer is not a multiple of {self.cpu.stack_step}", "convention")
         if depth > ram:
             raise StuckError(f"the stack grows to {depth} bytes, and the chip has {ram}", "memory")
-        if depth > MOST_STACK_BYTES:
-            raise StuckError(f"the stack grows beyond the {MOST_STACK_BYTES} bytes that the prover allows")
+        if depth > (room := len(self.memory.stack.span)):
+            raise StuckError(f"the stack grows beyond the {room} bytes that the prover allows")
         findings.stack_bytes = max(findings.stack_bytes, depth)
 
     def time_depends_on(self, *operands: Word) -> None:
