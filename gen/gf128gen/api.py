@@ -6,11 +6,10 @@ from gf128gen.explore.search import explore_designs
 from gf128gen.generator.kernel import Kernel, NotProvedError, generate
 from gf128gen.ir.builder import Builder
 from gf128gen.ir.ops import Value, Vector
-from gf128gen.strategy import language
-from gf128gen.strategy.language import *  # noqa: F403
-
 from gf128gen.report import Report, read_report
 from gf128gen.sim import check_folder
+from gf128gen.strategy import language
+from gf128gen.strategy.language import *  # noqa: F403
 from gf128gen.target import chip_names, load_target
 from gf128gen.verify import Proof, Routine, Subject, compare
 

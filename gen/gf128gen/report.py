@@ -1,6 +1,6 @@
 """report.json: what a generated folder holds, and what its kernel costs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +14,25 @@ REPORT_FILE = "report.json"
 Language = Literal["asm", "c"]
 SOURCE_FILES: Mapping[Language, str] = {"asm": "gf128.S", "c": "gf128.c"}
 HEADER_FILE = "gf128.h"
+GCM_HEADER_FILE, MODE_FILE, AES_FILE = "gf128_gcm.h", "gf128_gcm.c", "gf128_aes.S"
+
+
+@dataclass(frozen=True, kw_only=True)
+class GcmReport:
+    """What `--gcm` adds. The sizes are of the whole library, with an allowance for the mode's C."""
+
+    aes: str
+    """The form of AES, or "external"."""
+    key_bits: Sequence[int]
+    blocks_a_call: int
+    aes_cycles_per_block: int | None
+    """Under the shortest key, with any cache ready."""
+    aes_secret_addresses: bool
+    context_bytes: int
+    most_flash_bytes: int
+    most_stack_bytes: int
+    aes_proof: Mapping[str, Any] | None = None
+    only_tested: Sequence[str] = ("the results of the mode, gf128_gcm.c",)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,11 +62,14 @@ class Report:
     profile: Mapping[str, int] = field(default_factory=dict)
     """The cycles of a block, by phase."""
     proof: Mapping[str, Any] | None = None
+    gcm: GcmReport | None = None
+    """If it is set, the other fields still tell of GHASH alone."""
     files: Mapping[str, str] = field(default_factory=dict)
     """The SHA-256 of each other file in the folder, by name."""
 
     def to_json(self) -> str:
-        return records.to_json(self, FORMAT, target=target_to_table(self.target), mcu=self.target.name)
+        text = records.to_json(self, FORMAT, target=target_to_table(self.target), mcu=self.target.name)
+        return text.replace('\n  "gcm": null,', "")
 
 
 def read_report(folder: Path | str) -> Report:

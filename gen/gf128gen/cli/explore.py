@@ -61,9 +61,7 @@ def run(args: argparse.Namespace) -> int:
         print(exploration.table())
         for failure in exploration.failures[:_FAILURES_SHOWN]:
             print(printable(f"failed: {failure.name}: {failure.reason}"))
-        print(
-            f"\nWrote {printable(args.output)}: open {PAGE_FILE} for the plot, and for every design and failure."
-        )
+        print(f"\nWrote {printable(args.output)}: open {PAGE_FILE} for the plot and all the designs.")
     return 0 if exploration.front else 1
 
 

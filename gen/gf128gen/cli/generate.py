@@ -92,12 +92,14 @@ def _summary(kernel: Kernel, folder: str) -> str:
             ("proof", "none yet: `gf128gen verify` compiles the C, and proves that object code"),
         ]
     else:
-        others = f"one-block call {report.one_block_call:,}, setkey {report.setkey_cycles:,}, mul {report.mul_cycles:,}"
+        others = f"one-block call {report.one_block_call:,}, setkey {report.setkey_cycles:,}, "
+        others += f"mul {report.mul_cycles:,}"
         rows += [
             ("speed", f"{report.cycles_per_block:,} {unit} a block ({others})"),
             (
                 "size",
-                f"{report.flash_bytes:,} bytes of flash, {report.key_bytes:,} of key, {report.stack_bytes:,} of stack",
+                f"{report.flash_bytes:,} bytes of flash, {report.key_bytes:,} of key, "
+                f"{report.stack_bytes:,} of stack",
             ),
             ("proof", "proved: result, class, memory, calling convention" if kernel.proof else "SKIPPED"),
         ]

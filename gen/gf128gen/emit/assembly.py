@@ -19,7 +19,7 @@ _APART = {
 }
 
 
-def write_assembly(banner: Banner, compiled: Sequence[Compiled], backend: Backend) -> str:
+def write_assembly(banner: Banner, compiled: Sequence[Compiled], backend: Backend, **values: object) -> str:
     functions = [
         {
             "name": each.function.name,
@@ -30,7 +30,7 @@ def write_assembly(banner: Banner, compiled: Sequence[Compiled], backend: Backen
         for each in compiled
     ]
     tables = {table_label(table): table.contents for each in compiled for table in each.function.tables}
-    return render("gf128.S", banner, functions=functions, tables=tables, backend=backend)
+    return render("gf128.S", banner, functions=functions, tables=tables, backend=backend, **values)
 
 
 def _arguments(compiled: Compiled, backend: Backend) -> str:

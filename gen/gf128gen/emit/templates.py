@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 PROTOTYPES = {
     "gf128_mul": "void gf128_mul(uint8_t out[16], const uint8_t a[16], const uint8_t b[16])",
     "gf128_setkey": "void gf128_setkey(gf128_key *key, const uint8_t h[16])",
-    "gf128_ghash": "void gf128_ghash(uint8_t y[16], const gf128_key *key, const uint8_t *data, size_t blocks)",
+    "gf128_ghash": (
+        "void gf128_ghash(uint8_t y[16], const gf128_key *key, const uint8_t *data, size_t blocks)"
+    ),
 }
 _COMMENT_WIDTH = 98
 
@@ -29,9 +31,8 @@ class Banner:
 
 
 def render(template: str, banner: Banner, **values: object) -> str:
-    return (
-        _environment().get_template(f"{template}.j2").render(banner=banner, prototypes=PROTOTYPES, **values)
-    )
+    values = {"banner": banner, "prototypes": PROTOTYPES, **values}
+    return _environment().get_template(f"{template}.j2").render(values)
 
 
 def _comment(text: str) -> str:

@@ -46,7 +46,7 @@ def candidates_of(space: Iterable[Design] | str | Path | None, request: Request)
         space = _space_in(file)
     with blaming_user_code():
         designs = [as_design(design, "each member of a space") for design in _within_limit(space)]
-    version = file and hashlib.sha256(read_source(file)).hexdigest()
+    version = hashlib.sha256(read_source(file)).hexdigest() if file else None
     named = (_candidate(design, file, version) for design in designs)
     return [*{candidate.name: candidate for candidate in named}.values(), *papers]
 

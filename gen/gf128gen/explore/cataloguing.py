@@ -1,4 +1,4 @@
-"""Makes the catalogue from which `generate` picks: every design of the default space that some budget wants."""
+"""Makes the catalogue from which `generate` picks: each design of the space that some budget wants."""
 
 from collections.abc import Iterable
 from concurrent.futures import Executor

@@ -39,7 +39,7 @@ def explore_designs(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Exploration:
-    """`space` is designs, or a file that sets `space`. `executor` takes the place of `jobs` local processes."""
+    """`space` is designs, or a file that sets `space`. `executor` replaces the `jobs` local processes."""
     request = Request.of(mcu, leakage or "strict", max_key, max_flash, max_stack, "speed")
     message = None if message_bytes is None else parse_size(str(message_bytes), "--message-bytes")
     if jobs is not None and not 1 <= jobs <= MAX_JOBS:

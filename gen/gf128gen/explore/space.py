@@ -77,6 +77,14 @@ def _split(traits: Traits) -> Iterator[Design]:
                 flat = _karatsuba(leaf, levels, precompute_key=precompute_key)
                 yield from (Design(flat, reduce=ShiftXor(bits)) for bits in (32, 64, 128))
             yield Design(flat, bit_order=Reversed())
+    for leaf, precompute_key in product((Masks(), Conditional()), _EITHER) if depth > 2 else ():
+        bottom = Subroutine(_karatsuba(leaf, depth - 2 if leaf == Masks() else 0, precompute_key=False))
+        middle = Subroutine(_karatsuba(bottom, 1, precompute_key=False))
+        yield Design(_karatsuba(middle, 1, precompute_key=precompute_key))
+    if traits.limb_bits == 8:
+        yield from (Design(Karatsuba(Conditional(), levels)) for levels in (1, 2))
+        yield Design(Karatsuba(Subroutine(Conditional())))
+        yield from (Design(_karatsuba(Karatsuba(Masks(), 4 - outer), outer)) for outer in (2, 3))
     for leaf in _leaves(traits):
         if traits.limb_bits > 8:
             yield Design(Karatsuba(Subroutine(leaf), ways=3))
@@ -96,8 +104,9 @@ def _in_lanes(traits: Traits) -> Iterator[Design]:
             inner = _karatsuba(And(), levels - outer)
             cores += [_karatsuba(Subroutine(inner), outer), _karatsuba(inner, outer, unroll=False)]
         for core, unroll_vectors, share_key in product(cores, _EITHER, _EITHER):
-            if unroll_vectors or code.vectors > 1:
+            if (unroll_vectors or code.vectors > 1) and (unroll_code or not share_key):
                 yield Design(Lanes(code, core, rest, unroll_code, unroll_vectors), form=Toeplitz(share_key))
+    yield Design(Lanes(code, _karatsuba(And(), depth - 1), rests[0]), form=Toeplitz(share_key=True, omit=4))
 
 
 def _tables(traits: Traits) -> Iterator[Design]:

@@ -15,7 +15,7 @@ _WARNING = "WARNING: class none makes no promise. The time that a call takes may
 def banner_for(report: Report, plan: Plan) -> Banner:
     rows = [
         ("Design", report.design),
-        ("Class", _class(report)),
+        ("Class", class_line(report)),
         ("Costs", _costs(report)),
         ("Proved", _proved(report)),
     ]
@@ -30,7 +30,7 @@ def banner_for(report: Report, plan: Plan) -> Banner:
     return Banner(report.command, rows)
 
 
-def _class(report: Report) -> str:
+def class_line(report: Report) -> str:
     if report.leakage == "none":
         return _WARNING
     exposed = [name for name in ("addresses", "branches") if getattr(report, f"secret_{name}")]
@@ -50,7 +50,7 @@ def _costs(report: Report) -> str:
 
 def _proved(report: Report) -> str:
     if report.lang == "c":
-        return "NOT YET. Only machine code is proved: `gf128gen verify` compiles this folder and proves the result."
+        return "NOT YET. `gf128gen verify` compiles this folder, and proves that object code."
     if report.proof is None:
         return "NOTHING, because of --no-verify. `gf128gen verify` proves this folder."
     leakage = "" if report.leakage == "none" else f"; keeps the class {report.leakage}"

@@ -10,7 +10,7 @@ from gf128gen.generator.orders import replay_orders
 from gf128gen.ir.ops import Body, Kind, Traits
 from gf128gen.isa import backend_for
 from gf128gen.machine.assembler import Function
-from gf128gen.machine.compiler import Compiled, compile_function
+from gf128gen.machine.compiler import Compiled, Scheduler, compile_function
 from gf128gen.strategy.design import Design, write_ghash, write_mul, write_setkey
 from gf128gen.target import Leakage, Target
 
@@ -63,7 +63,14 @@ class Costs:
 class Build:
     """A design's three functions, each made when it is first wanted. Its own `mul` plays no part."""
 
-    def __init__(self, design: Design, target: Target, traits: Traits | None = None) -> None:
+    def __init__(
+        self,
+        design: Design,
+        target: Target,
+        traits: Traits | None = None,
+        schedule: Scheduler = replay_orders,
+    ) -> None:
+        self.schedule = schedule
         self.design, self.target, self.backend = design, target, backend_for(target)
         self.traits = traits or self.backend.traits
 
@@ -126,9 +133,7 @@ class Build:
         return Costs(str(self.design), leakage, mul.cycles, flash_of([self.mul]), mul.stack_bytes)
 
     def _compile(self, body: Body, externals: Sequence[Function] = ()) -> Compiled:
-        return compile_function(
-            body, self.backend, lambda nodes: replay_orders(nodes, self.target.core.isa), externals
-        )
+        return compile_function(body, self.backend, self.schedule, externals)
 
 
 def flash_of(compiled: Iterable[Compiled]) -> int:

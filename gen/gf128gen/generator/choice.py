@@ -90,8 +90,8 @@ def _no_fit(candidates: list[Pair], request: Request, subject: str) -> str:
         key=lambda pair: max(pair.key / limits.key, pair.flash / limits.flash, pair.stack / limits.stack),
     )
     return (
-        f"{subject} fits {' '.join(request.budget_flags) or 'the chip'}; the nearest needs {nearest.key} bytes "
-        f"of key, {nearest.flash} of flash and {nearest.stack} of stack."
+        f"{subject} fits {' '.join(request.budget_flags) or 'the chip'}; the nearest needs "
+        f"{nearest.key} bytes of key, {nearest.flash} of flash and {nearest.stack} of stack."
     )
 
 
@@ -105,7 +105,7 @@ class Alternative(NamedTuple):
 
 
 def alternatives(catalogue: Catalogue, request: Request, chosen: Pair) -> list[Alternative]:
-    """What a larger budget would buy in the same class, and what the class `timing` would with and without."""
+    """What a larger budget would buy, and what the class `timing` would."""
     chip = replace(request, max_key=None, max_flash=None, max_stack=None)
     roomy = replace(chip.limits, key=chip.target.ram // 2, stack=max(request.modest.stack, chip.modest.stack))
     goal: Goal = "mul" if request.optimize == "mul" else "speed"

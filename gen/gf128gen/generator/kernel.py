@@ -112,11 +112,16 @@ def generate(
     request = Request.of(mcu, leakage, max_key, max_flash, max_stack, optimize)
     language = one_of("--lang", lang, SOURCE_FILES)
     with blaming_user_code():
-        plan, options = _plan(request, design, for_c=language == "c")
+        plan, options = plan_for(request, design, for_c=language == "c")
         options += ["--lang", "c"] if language == "c" else [] if verify else ["--no-verify"]
         command = request.command("generate", *options, usual_leakage=plan.usual_leakage)
         if language == "c":
             return _c_kernel(plan, command)
+    return assembly_kernel(plan, command, verify)
+
+
+def assembly_kernel(plan: Plan, command: str, verify: bool) -> Kernel:
+    with blaming_user_code():
         report = _assembly_report(plan, command)
     proof = subject_of(plan).prove() if verify else None
     if proof and not proof.proved:
@@ -143,7 +148,7 @@ def subject_of(plan: Plan) -> Subject:
     )
 
 
-def _plan(request: Request, design: Design | str | Path | None, *, for_c: bool) -> tuple[Plan, list[str]]:
+def plan_for(request: Request, design: Design | str | Path | None, *, for_c: bool) -> tuple[Plan, list[str]]:
     if design is None:
         return plan_best(request, (catalogue_for_c if for_c else catalogue_for)(request.target)), []
     if isinstance(design, str | Path):

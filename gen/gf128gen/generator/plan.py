@@ -79,7 +79,8 @@ def _fitted(request: Request, costs: Costs, muls: list[Costs], built: Build | No
         least = min(candidates, key=lambda pair: pair.flash)
         raise Gf128Error(
             f"this design needs {least.key} bytes of key, {least.flash} of flash and {least.stack} of stack, "
-            f"where {request.target.name} and the budgets allow {limits.key}, {limits.flash} and {limits.stack}, "
-            f"with {limits.ram} for key and stack together. Raise a budget, or choose a smaller design."
+            f"where {request.target.name} and the budgets allow {limits.key}, {limits.flash} and "
+            f"{limits.stack}, with {limits.ram} for key and stack together. "
+            "Raise a budget, or choose a smaller design."
         )
     return built or Build(parse_design(chosen.mul.design), request.target)

@@ -104,7 +104,8 @@ def one_of(option: str, given: object, choices: Collection[_Word]) -> _Word:
         if word == choice:
             return choice
     raise Gf128Error(
-        f"{option} cannot be {quoted(str(given))}.{suggestion(word, choices)} It is one of {', '.join(choices)}."
+        f"{option} cannot be {quoted(str(given))}.{suggestion(word, choices)} "
+        f"It is one of {', '.join(choices)}."
     )
 
 

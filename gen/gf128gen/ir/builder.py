@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 from gf128gen.errors import DesignError
 from gf128gen.ir.ops import ZERO, Body, Kind, Op, Space, Traits, Value, Vector, constant
-from gf128gen.ir.passes import possible_bits
 
 MAX_OPERATIONS = 40_000
 
@@ -58,20 +57,22 @@ class Builder:
             b = constant(b.constant & self.traits.ones)
             if a.constant is not None:
                 return constant(a.constant & (b.constant or 0))
-            possible = possible_bits(a, self.traits)
+            possible = a.bits & self.traits.ones
             if possible & (b.constant or 0) in (0, possible):
                 return a if possible & (b.constant or 0) else ZERO
-        return a if a is b else self._pure(Kind.AND, a, b)
+        return a if a is b else self._pure(Kind.AND, a, b, bits=a.bits & b.bits)
 
     def shift_left(self, value: Value, bits: int) -> Value:
         """A negative count shifts right."""
         if bits == 0 or abs(bits) >= self.limb_bits:
             return ZERO if bits else value
-        if value.constant is not None:
-            return constant(
-                value.constant << bits & self.traits.ones if bits > 0 else value.constant >> -bits
-            )
-        return self._pure(Kind.SHIFT_LEFT if bits > 0 else Kind.SHIFT_RIGHT, value, amount=abs(bits))
+        ones = self.traits.ones
+        possible = value.bits << bits & ones if bits > 0 else (value.bits & ones) >> -bits
+        if value.constant is not None or not possible:
+            return constant(possible)
+        return self._pure(
+            Kind.SHIFT_LEFT if bits > 0 else Kind.SHIFT_RIGHT, value, amount=abs(bits), bits=possible
+        )
 
     def shift_right(self, value: Value, bits: int) -> Value:
         return self.shift_left(value, -bits)
@@ -144,13 +145,24 @@ class Builder:
     def address(self, space: Space) -> Value:
         return self._pointer(Kind.ADDRESS, space)
 
-    def load(self, pointer: Value, offset: int, size: int = 0) -> Value:
+    def load(self, pointer: Value, offset: int, size: int = 0, *, in_run: bool = False) -> Value:
         pointer, offset = _from_base(pointer, offset)
-        return self.emit(Kind.LOAD, pointer, amount=offset, size=size or self.traits.limb_bytes).output
+        op = self.emit(Kind.LOAD, pointer, amount=offset, size=size or self.traits.limb_bytes)
+        op.in_run, op.output.bits = in_run and self.traits.pipelined_loads, (1 << 8 * op.size) - 1
+        return op.output
 
     def store(self, pointer: Value, offset: int, value: Value, size: int = 0) -> None:
         pointer, offset = _from_base(pointer, offset)
         self.emit(Kind.STORE, pointer, value, outputs=0, amount=offset, size=size or self.traits.limb_bytes)
+
+    def lookup(self, table: Value, offsets: Vector, size: int, start: int = 0) -> Vector:
+        """The entries of `size` bytes at secret offsets, in a table that the function does not change."""
+        entries = self.emit(
+            Kind.LOOKUP, table, *offsets, outputs=len(offsets), amount=start, size=size
+        ).outputs
+        for entry in entries:
+            entry.bits = (1 << 8 * size) - 1
+        return entries
 
     def load_limbs(self, pointer: Value, count: int) -> list[Value]:
         return [self.load(pointer, i * self.traits.limb_bytes) for i in range(count)]
@@ -190,9 +202,11 @@ class Builder:
         """Runs `turn` at least once, until the first variable, a pointer, reaches `end`."""
         return self._loop(turn, initial, [end], turns)
 
-    def repeat_for(self, count: Value, turn: Callable[[Vector], Vector], initial: Vector) -> Vector:
-        """Runs `turn` as often as a parameter says, which is not zero."""
-        finals = self._loop(turn, initial, [count], ())
+    def repeat_for(
+        self, count: Value, turn: Callable[[Vector], Vector], initial: Vector, turns: tuple[int, ...] = ()
+    ) -> Vector:
+        """Runs `turn` as often as a parameter or a limb says, which is not zero. Costs assume `turns`."""
+        finals = self._loop(turn, initial, [count], turns)
         self.body.ops[-1].amount = 1
         return finals
 
@@ -235,12 +249,13 @@ class Builder:
             for plain, other in ((a, b), (b, a)):
                 if _is_funnel(other) and other.op and not (_is_funnel(plain) or _is_shift(plain)):
                     return self.xor(plain, *other.op.inputs)
-        return self._pure(Kind.XOR, a, b)
+        return self._pure(Kind.XOR, a, b, bits=a.bits | b.bits)
 
-    def _pure(self, kind: Kind, *inputs: Value, amount: int = 0) -> Value:
+    def _pure(self, kind: Kind, *inputs: Value, amount: int = 0, bits: int = -1) -> Value:
         identity = (kind, frozenset(inputs), amount)  # All the pure operations commute.
         if identity not in self._known:
             self._known[identity] = self.emit(kind, *inputs, amount=amount).output
+            self._known[identity].bits = bits
         return self._known[identity]
 
     def _pointer(self, kind: Kind, space: Space | None, *inputs: Value, amount: int = 0) -> Value:

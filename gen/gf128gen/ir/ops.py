@@ -17,6 +17,8 @@ class Traits:
     call_limbs: int
     """How many limbs a subroutine takes, or returns, in registers."""
     barrel_shifter: bool = False
+    pipelined_loads: bool = False
+    """Whether a load is quicker just after another."""
     unaligned_limbs: bool = True
     multiplier: Literal["none", "low", "wide"] = "none"
     """Whether a constant-time multiply gives the low limb of its product, or both."""
@@ -52,6 +54,8 @@ class Kind(StrEnum):
     XOR_IF = auto()
     """Inputs: a selector, targets, addends. Adds if bit `amount` of the selector is set."""
     LOAD = auto()
+    LOOKUP = auto()
+    """A table, then offsets into it, from `amount` on. A core may overlap the reads of one operation."""
     STORE = auto()
     ADDRESS = auto()
     """The start of a frame array or of a constant table."""
@@ -88,6 +92,8 @@ class Value:
     op: Op | None = None
     constant: int | None = None
     space: Space | None = None
+    bits: int = -1
+    """Those that can be set."""
 
 
 Vector = Sequence[Value]
@@ -95,7 +101,7 @@ Vector = Sequence[Value]
 
 @cache
 def constant(number: int) -> Value:
-    return Value(constant=number)
+    return Value(constant=number, bits=number)
 
 
 ZERO = constant(0)
@@ -112,6 +118,8 @@ class Op:
     """The bytes that a load or store moves."""
     balanced: bool = True
     """Whether XOR_IF takes the same time either way."""
+    in_run: bool = False
+    """Whether a load stays where it was written, beside others, and does not wait for its first use."""
     body: Body | None = None
     turns: tuple[int, ...] = ()
     """How often a loop runs, entry by entry. The loop over the caller's blocks has none."""

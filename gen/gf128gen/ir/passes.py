@@ -79,7 +79,9 @@ def _order(body: Body) -> None:
             done += 1
 
     for op in body.ops:
-        if op.kind is Kind.LOAD and not _reads_a_row(op):
+        if op.in_run:
+            place(op)
+        elif op.kind is Kind.LOAD and not _reads_a_row(op):
             waiting_loads[op.inputs[0].space].append(op)
         elif op.has_effects:
             for space in [op.inputs[0].space] if op.kind is Kind.STORE else list(waiting_loads):
@@ -150,22 +152,12 @@ def demanded_bits(body: Body, traits: Traits) -> dict[Value, int]:
     return demanded
 
 
-def possible_bits(value: Value, traits: Traits, *, in_register: bool = False, depth: int = 4) -> int:
-    """The bits that can be set in a value. In its register, a shift may also leave any that are not demanded."""
+def register_bits(value: Value, depth: int = 4) -> int:
+    """The bits that can be set in a value's register, where a shift may leave any that are not demanded."""
     op = value.op
-    if op is None or depth == 0:
-        return traits.ones if value.constant is None else value.constant
-    if op.kind is Kind.LOAD:
-        return (1 << 8 * op.size) - 1
-    operands = (
-        possible_bits(operand, traits, in_register=in_register, depth=depth - 1) for operand in op.inputs
-    )
-    if op.kind is Kind.AND:
-        return next(operands) & next(operands)
-    if op.kind is Kind.XOR:
-        return next(operands) | next(operands)
-    if op.kind is Kind.SHIFT_LEFT and not in_register:
-        return next(operands) << op.amount & traits.ones
-    if op.kind is Kind.SHIFT_RIGHT and not in_register:
-        return next(operands) >> op.amount
-    return traits.ones
+    if op is None or op.kind in (Kind.LOAD, Kind.LOOKUP):
+        return value.bits
+    if op.kind not in (Kind.AND, Kind.XOR) or depth == 0:
+        return -1
+    first, second = (register_bits(operand, depth - 1) for operand in op.inputs)
+    return first & second if op.kind is Kind.AND else first | second

@@ -50,7 +50,7 @@ class _Allocator(RegisterFile):
         for value in [*self.register, *self.memory]:
             if value not in self.next_use:
                 self.forget(value)
-        for self.position, (node, after) in enumerate(zip(nodes, ahead.after, strict=True)):  # noqa: B020
+        for self.position, (node, after) in enumerate(zip(nodes, ahead.after, strict=True)):
             self.phase = node.phase
             if isinstance(node, Loop):
                 self._loop(node, after)
@@ -129,7 +129,7 @@ class _Allocator(RegisterFile):
             if after[node.inputs[0]] != DEAD and not node.detail.space.reused:
                 self.memory.setdefault(node.inputs[0], node.detail)
         elif node.opcode is not FRESH:
-            self.code.append(Placed(node.opcode, outputs, inputs, node.phase, node.detail))
+            self.code.append(Placed(node.opcode, outputs, inputs, node.phase, node.detail, node.space))
 
     def _tying_cost(self, value: Virtual, node: Instruction, after: Mapping[Virtual, int]) -> tuple[int, ...]:
         """Ranks the two operands of a commuting instruction as the one to overwrite."""
@@ -143,7 +143,7 @@ class _Allocator(RegisterFile):
     def _output_wish(self, node: Instruction, i: int, allowed: Registers, inputs: Registers) -> Registers:
         wish = self.wish(node.outputs[i])
         free = members(self.free & allowed & wish)
-        if self.backend.groups_loads and node.opcode.loads and free:
+        if self.backend.traits.pipelined_loads and node.opcode.loads and free:
             return 1 << min(free, key=self.freed_at.__getitem__)  # so that the load can move up
         return wish & inputs & self.free or wish
 
@@ -207,7 +207,7 @@ class _Allocator(RegisterFile):
             allowed = direct & ~locked or allowed
         if value in self.register:
             locked |= 1 << self.register[value]
-        elif self.backend.groups_loads and (free := members(self.free & allowed & wish & ~locked)):
+        elif self.backend.traits.pipelined_loads and (free := members(self.free & allowed & wish & ~locked)):
             wish = 1 << min(free, key=self.freed_at.__getitem__)
         register = self.claim(allowed & ~locked, wish, locked)
         source = self.place_of(value)

@@ -89,6 +89,8 @@ def link(functions: Sequence[Function], backend: Backend) -> tuple[bytes, dict[s
     """The bytes of the functions and then of their tables, and the address of every label."""
     statements = [line.statement for function in functions for line in function.lines]
     tables = dict.fromkeys(table for function in functions for table in function.tables)
+    padding = -(backend.flash_start + sum(function.size for function in functions)) % backend.table_alignment
+    statements += [Statement("", code=bytes(padding))] if tables else []
     statements += [Statement("", code=table.contents, label=table_label(table)) for table in tables]
     addresses, placed, address = {}, [], backend.flash_start
     for statement in statements:

@@ -28,13 +28,13 @@ class Backend(ABC):
     link_register: ClassVar[int | None] = None
     pairs_moves: ClassVar[bool] = False
     """Whether one instruction moves an aligned pair of registers."""
-    groups_loads: ClassVar[bool] = False
-    """Whether a load is quicker just after another."""
     spill_cycles: ClassVar[tuple[int, int]]
     """About what a store and a reload add."""
     flash_start: ClassVar[int]
     """Where the prover's image is linked."""
     code_alignment: ClassVar[int] = 2
+    table_section: ClassVar[str] = ".rodata."
+    table_alignment: ClassVar[int] = 2
     directives: ClassVar[Sequence[str]] = ()
     function_directives: ClassVar[Sequence[str]] = ()
     type_prefix: ClassVar[str] = "@"

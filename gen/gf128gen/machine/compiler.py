@@ -9,6 +9,7 @@ from gf128gen.ir.passes import tidy
 from gf128gen.machine.allocation import allocate
 from gf128gen.machine.assembler import Function, assemble
 from gf128gen.machine.backend import Backend
+from gf128gen.machine.copies import drop_redundant_moves
 from gf128gen.machine.frame import Frame
 from gf128gen.machine.instruction import Node, PlacedNode, Routine
 from gf128gen.machine.recolouring import recolour
@@ -67,12 +68,13 @@ def compile_function(
         )
     except OutOfReachError:
         raise DesignError(
-            f"{body.name} is too long for the jumps of {backend.target.name}. Put a Subroutine or a loop in it."
+            f"{body.name} is too long for the jumps of {backend.target.name}. "
+            "Put a Subroutine or a loop in it."
         ) from None
 
 
 def _place(nodes: Sequence[Node], backend: Backend, usable: Sequence[int]) -> list[PlacedNode]:
-    return backend.polish(recolour(allocate(nodes, backend, usable), backend, usable))
+    return backend.polish(drop_redundant_moves(recolour(allocate(nodes, backend, usable), backend, usable)))
 
 
 def _call_depths(callees_first: Sequence[Body]) -> dict[Body, int]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import isqrt
 
 from gf128gen.ir.builder import Builder
 from gf128gen.ir.ops import ZERO, Body, Space, Traits, Vector
-from gf128gen.machine.instruction import Cell, Routine, flattened
+from gf128gen.machine.instruction import Cell, PlacedLoop, PlacedNode, Routine, flattened
 
 _WIPED_IN_A_ROW = 4
-_MOST_UNROLLED = 16
+_MOST_UNROLLED = 14
 
 
 @dataclass(frozen=True)
@@ -23,15 +24,17 @@ class Frame:
 
     @staticmethod
     def of(routines: Sequence[Routine], limb_bytes: int) -> Frame:
-        """The busiest bytes come first, where short offsets reach them."""
+        """The busiest bytes come first, where short offsets reach them. Spaces take turns where they can."""
         uses = Counter(
             cell.space for routine in routines for step in flattened(routine.placed) for cell in step.cells
         )
-        offsets, size = {}, 0
-        for space in sorted(uses, key=lambda space: space.frame_bytes / uses[space]):
-            offsets[space] = size
-            size += -(-space.frame_bytes // limb_bytes) * limb_bytes
-        return Frame(offsets, size)
+        lives = _Lives()
+        lives.walk(routines[0].placed)
+        busiest = sorted(uses, key=lambda space: space.frame_bytes / uses[space])
+        earliest = sorted(busiest, key=lambda space: (space.name != "spills", lives.span(space)))
+        return min(
+            (_first_fit(order, lives, limb_bytes) for order in (busiest, earliest)), key=lambda f: f.size
+        )
 
     def offset(self, cell: Cell) -> int:
         return self.offsets[cell.space] + cell.offset
@@ -44,15 +47,65 @@ class Frame:
         code, whole = Builder(traits, "wipe"), Space("frame", writable=True, frame_bytes=self.size)
         limbs = 0 if all(space.left_zero for space in self.offsets) else self.size // traits.limb_bytes
 
-        def turn(pointer: Vector) -> Vector:
-            code.store_limbs(pointer[0], [ZERO] * width)
-            return [code.advance(pointer[0], width * traits.limb_bytes)]
+        def turn(variables: Vector) -> Vector:
+            pointer, zero = variables
+            code.store_limbs(pointer, [zero] * width)
+            return [code.advance(pointer, width * traits.limb_bytes), zero]
 
         with code.phase("wipe"):
-            start = code.address(whole)
-            width = max(_WIPED_IN_A_ROW, -(-limbs // 256))
+            start, zero = code.address(whole), ZERO
+            # A wider turn is quicker, and what is left over takes as much flash as the turn.
+            least = max(_WIPED_IN_A_ROW, -(-limbs // 256), isqrt(limbs))
+            width = min(range(least, least + 4), key=lambda width: width + limbs % width)
             if limbs > _MOST_UNROLLED:
-                (start,) = code.repeat(limbs // width, turn, [start])
+                start, zero = code.repeat(limbs // width, turn, [start, zero])
                 limbs %= width
-            code.store_limbs(start, [ZERO] * limbs)
+            code.store_limbs(start, [zero] * limbs)
         return code.body, replace(self, offsets={**self.offsets, whole: 0})
+
+
+class _Lives:
+    """When each space is first and last used. One that is used only within a loop is filled in each turn."""
+
+    def __init__(self) -> None:
+        self.spans: dict[Space | None, tuple[int, int]] = {}
+        self.loops: list[tuple[int, int]] = []
+        self.time = 0
+
+    def walk(self, nodes: Sequence[PlacedNode]) -> None:
+        for node in nodes:
+            self.time += 1
+            if isinstance(node, PlacedLoop):
+                start = self.time
+                self.walk(node.body)
+                self.loops.append((start, self.time))
+            elif isinstance(node.detail, Routine):
+                self.walk(node.detail.placed)
+            else:
+                for space in (node.space, *(cell.space for cell in node.cells)):
+                    self.spans[space] = self.spans.get(space, (self.time,))[0], self.time
+
+    def overlap(self, first: Space, second: Space) -> bool:
+        (start, end), (other_start, other_end) = self.span(first), self.span(second)
+        return start <= other_end and other_start <= end
+
+    def span(self, space: Space) -> tuple[int, int]:
+        if space.reused:
+            return 0, self.time
+        first, last = start, end = self.spans[space]
+        for top, bottom in self.loops:
+            if (top <= first <= bottom) != (top <= last <= bottom):
+                start, end = min(start, top), max(end, bottom)
+        return start, end
+
+
+def _first_fit(spaces: Sequence[Space], lives: _Lives, limb_bytes: int) -> Frame:
+    offsets: dict[Space, int] = {}
+    ends: dict[Space, int] = {}
+    for space in spaces:
+        size, start = -(-space.frame_bytes // limb_bytes) * limb_bytes, 0
+        for other in sorted(offsets, key=offsets.__getitem__):
+            if lives.overlap(space, other) and offsets[other] < start + size:
+                start = max(start, ends[other])
+        offsets[space], ends[space] = start, start + size
+    return Frame(offsets, max(ends.values(), default=0))

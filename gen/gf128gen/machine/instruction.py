@@ -62,6 +62,10 @@ class Opcode:
     clobbers: Registers = 0
     glued: bool = False
     """Whether it needs the flags of the instruction before it, so that only moves may come between."""
+    is_move: bool = False
+    """Whether it may stand between an instruction and one that is glued to it."""
+    is_sum: bool = False
+    """Whether it is the XOR of two registers, so that sums can be regrouped. A detail goes with the second."""
     loads: bool = False
     stores: bool = False
 
@@ -75,7 +79,7 @@ class Opcode:
         return sorted(range(self.tied, len(self.outputs)), key=lambda i: self.outputs[i].bit_count())
 
 
-MOVE = Opcode("move", (ANY,), (ANY,))
+MOVE = Opcode("move", (ANY,), (ANY,), is_move=True)
 """Between any two places but two cells. It leaves the carry alone, and the other flags at a loop's end."""
 FRESH = Opcode("fresh", (ANY,), (ANY,), tied=1)
 """No code: the output is the input, in a register of its own."""
@@ -135,6 +139,7 @@ class Placed:
     inputs: tuple[Place, ...]
     phase: str
     detail: Any = None
+    space: Space | None = None
 
     @property
     def read(self) -> Registers:
@@ -201,6 +206,6 @@ def flags_needed(nodes: Sequence[PlacedNode], at_end: bool) -> list[bool]:
     needed, after = at_end, []
     for node in reversed(nodes):
         after.append(needed)
-        if isinstance(node, PlacedLoop) or node.opcode is not MOVE:
+        if isinstance(node, PlacedLoop) or not node.opcode.is_move:
             needed = isinstance(node, Placed) and node.opcode.glued
     return after[::-1]

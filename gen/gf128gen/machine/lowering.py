@@ -91,7 +91,7 @@ class Lowering(ABC):
         for op in ops:
             if op.kind in (Kind.LOAD, Kind.STORE, Kind.ADVANCE):
                 self.accesses[op.inputs[0]].append(op)
-        for op, self.following in zip(ops, [*ops[1:], None], strict=False):  # noqa: B020
+        for op, self.following in zip(ops, [*ops[1:], None], strict=False):
             self.phase = op.phase
             if not self.defers(op):
                 self.lower(op)
@@ -144,12 +144,16 @@ class Lowering(ABC):
         base, offset = value, 0
         if value.op and value.op.kind is Kind.ADVANCE:
             base, offset = value.op.inputs[0], value.op.amount
-        if (cell := self.cell(base, offset)) and (offset or base not in self.cursors):
-            registers = self.address_of(cell)
-            self.cursors.setdefault(base, Cursor(registers, offset))
-            return registers
+        if cell := self.cell(base, offset):
+            return self.address_of(cell)
         registers, at = self.cursors[base]
         return self.add_to_pointer(registers, offset - at) if offset != at else registers
+
+    def table(self, value: Value) -> Pointer:
+        """A pointer that is about to be indexed, and so is worth keeping."""
+        if value not in self.cursors and self.cell(value, 0):
+            self.cursors[value] = Cursor(self.pointer(value))
+        return self.cursors[value].registers if self.cell(value, 0) else self.pointer(value)
 
     def cell(self, base: Value, offset: int) -> Cell | None:
         """Where an access lies, if the frame pointer reaches it."""
@@ -236,7 +240,7 @@ class Lowering(ABC):
         assert op.body
         initial = self._all_registers(op.inputs[: len(op.outputs)])
         end = self.pointer(op.end) if op.end else None
-        count = () if end else self.pointer(op.count) if op.count else (self.constant(op.turns[0]),)
+        count = [] if end else self._all_registers([op.count]) if op.count else [self.constant(op.turns[0])]
         outer = self.code, self.limbs, self.cursors, self.accesses
         self.code, self.limbs, self.cursors = [], dict(self.limbs), dict(self.cursors)
         parameters = [register for value in op.body.parameters for register in self._define(value)]

@@ -50,10 +50,11 @@ class _Goal:
     webs: tuple[_Web, ...]
 
     def is_met(self) -> bool:
-        if len(self.webs) == 2:
-            return self.webs[0].register == self.webs[1].register
-        to, source, other_to, other_source = (web.register for web in self.webs)
-        return to ^ other_to == source ^ other_source == 1 and (to ^ source) & 1 == 0
+        webs = self.webs
+        to, source = webs[0].register, webs[1].register
+        if len(webs) == 2:
+            return to == source
+        return to ^ webs[2].register == 1 == source ^ webs[3].register and not (to ^ source) & 1
 
     def plans(self, usable: Sequence[int]) -> Iterator[list[tuple[_Web, int]]]:
         """Assignments, each of which would meet the goal."""
@@ -172,9 +173,7 @@ class _Webs:
             else:
                 outputs, inputs = self.operands[node]
                 node.outputs, node.inputs = rename(node.outputs, outputs), rename(node.inputs, inputs)
-        return [
-            n for n in nodes if not (isinstance(n, Placed) and n.opcode is MOVE and n.outputs == n.inputs)
-        ]
+        return list(nodes)
 
 
 class _Colouring:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gf128gen.field import BLOCK_BYTES
+from gf128gen.field import BLOCK_BYTES, DEGREE
 from gf128gen.ir.builder import Builder
 from gf128gen.ir.ops import ZERO, Body, Space, Value, Vector
 from gf128gen.strategy.algebra import reduction_taps
@@ -39,39 +39,40 @@ class Bytewise(Method):
         code.repeat_for(blocks, one_block, [data])
 
     def mul(self, design: Design, code: Builder, out: Value, a: Value, b: Value) -> None:
-        total = code.address(
-            Space("total", writable=True, reused=True, frame_bytes=BLOCK_BYTES, left_zero=True)
-        )
+        """The total and `a` shift as one number, so that the bits of `a` fall out at the far end."""
+        number = code.address(Space("number", True, reused=True, frame_bytes=2 * BLOCK_BYTES, left_zero=True))
         tail = sum(0x80 >> tap for tap in reduction_taps())
 
-        def one_bit(multiplier: Vector) -> Vector:
-            rest, mask = code.shift_out(multiplier, left=False)
-            _, overflow = code.shift_out([code.load(total, BLOCK_BYTES - 1, size=1)], left=False)
+        def start(total: Value, source: Value) -> None:
+            code.store(total, BLOCK_BYTES, _get(code, source), size=1)
+            _put(code, total, ZERO)
 
-            def one_byte(variables: Vector) -> Vector:
-                own, addend, carry = variables
-                added = code.xor(carry, code.and_(_get(code, addend), mask))
-                (shifted,), low_bit = code.shift_out([_get(code, own)], left=False)
-                _put(code, own, code.xor(shifted, added))
-                return [code.advance(own, 1), code.advance(addend, 1), code.and_(low_bit, 0x80)]
+        def shift_byte(variables: Vector) -> Vector:
+            byte, carry, _ = variables
+            (shifted,), mask = code.shift_out([_get(code, byte)], left=False)
+            _put(code, byte, code.xor(shifted, carry))
+            return [code.advance(byte, 1), code.and_(mask, 0x80), mask]
 
-            code.repeat(BLOCK_BYTES, one_byte, [total, b, code.and_(overflow, tail)])
-            return rest
+        def one_bit(_: Vector) -> Vector:
+            def add(total: Value, addend: Value) -> None:
+                _put(code, total, code.xor(code.and_(_get(code, addend), mask), _get(code, total)))
 
-        def eight_bits(end: Vector) -> Vector:
-            code.repeat(8, one_bit, [code.load(end[0], -1, size=1)])
-            return [code.advance(end[0], -1)]
+            overflow = code.shift_out([code.load(number, BLOCK_BYTES - 1, size=1)], left=False)[1]
+            mask = code.repeat(2 * BLOCK_BYTES, shift_byte, [number, code.and_(overflow, tail), overflow])[2]
+            _for_each_byte(code, add, number, b)
+            return []
 
-        def hand_over(to: Value, own: Value) -> None:
-            _put(code, to, _get(code, own))
-            _put(code, own, ZERO)
+        def finish(total: Value, to: Value) -> None:
+            _put(code, to, _get(code, total))
+            code.store(total, BLOCK_BYTES, ZERO, size=1)
+            _put(code, total, ZERO)
 
-        with code.phase("clear"):
-            _for_each_byte(code, lambda own: _put(code, own, ZERO), total)
+        with code.phase("read"):
+            _for_each_byte(code, start, number, a)
         with code.phase("multiply"):
-            code.repeat(BLOCK_BYTES, eight_bits, [code.advance(a, BLOCK_BYTES)])
+            code.repeat(DEGREE, one_bit, [])
         with code.phase("write and wipe"):
-            _for_each_byte(code, hand_over, out, total)
+            _for_each_byte(code, finish, number, out)
 
 
 def _for_each_byte(code: Builder, action: Callable[..., None], *blocks: Value) -> Vector:

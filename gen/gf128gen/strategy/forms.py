@@ -6,6 +6,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from gf128gen.errors import DesignError
 from gf128gen.field import BLOCK_BYTES
 from gf128gen.ir.builder import Builder
 from gf128gen.ir.ops import Traits, Value, Vector
@@ -76,9 +77,14 @@ class Toeplitz(Form):
 
     share_key: bool = False
     """Stores each key limb once: a smaller key, but one that is not read in order."""
+    omit: int = 0
+    """Leaves this many limbs out of the key, and makes each from two others: a little smaller and slower."""
 
     def __post_init__(self) -> None:
         self.require_choice("share_key", (False, True))
+        self.require_choice("omit", range(17))
+        if self.omit and not self.share_key:
+            raise DesignError("Toeplitz can omit limbs only with share_key=True.")
 
     def layout(self, design: Design, traits: Traits) -> Layout:
         if isinstance(design.multiply, Lanes):
@@ -86,7 +92,7 @@ class Toeplitz(Form):
         return super().layout(design, traits)
 
     def _mode(self, design: Design) -> Mode:
-        return Mode("toeplitz", design.bit_order, self.share_key)
+        return Mode("toeplitz", design.bit_order, self.share_key, self.omit)
 
     def _key(self, design: Design, code: Builder, h: Vector) -> Vector:
         """The quotient of x^256 H by the modulus, by long division in two steps."""

@@ -89,13 +89,10 @@ def _combinations(
             yield used
 
 
-def lane_diagonals(
-    code: Builder, lanes: LaneCode, keys: LaneKeys, key: Vector
-) -> tuple[list[Vector], Vector]:
-    """From a Toeplitz key, the diagonals of each vector of lanes, and the Toeplitz key of the rest.
+def lane_sums(code: Builder, lanes: LaneCode, keys: LaneKeys, key: Vector) -> tuple[list[Vector], Vector]:
+    """From a Toeplitz key, the keys of each vector's lanes, and the Toeplitz key of the rest.
 
-    A lane's key is a sum of decimations of the whole key. Those sums are made with a lane to a limb,
-    and then transposed.
+    A lane's key is a sum of decimations of the whole key. Those sums are made here with a lane to a limb.
     """
     width, stride, digits = code.limb_bits, lanes.stride, keys.digits
     starts = [len(key) * width // 2 - stride * digits + offset for offset in keys.offsets]
@@ -107,14 +104,19 @@ def lane_diagonals(
         phases = [in_frame(code, phase) for phase in phases]
     windows = [_ORDER.window(code, phases[start % stride], start // stride, limbs) for start in starts]
 
-    def transpose(column: Vector) -> Vector:
-        squares = pieces(linear_map(code, keys.sums[: lanes.vectors * width], column), width)
-        return joined(map_rows(code, lambda square: _deal_bits(code, square), squares, unroll=False))
+    sums = map_rows(
+        code, lambda column: linear_map(code, keys.sums, column), transposed(windows), unroll=False
+    )
+    vectors: list[Vector] = [joined(row[v * width :][:width] for row in sums) for v in range(lanes.vectors)]
+    return vectors, [row[-1] for row in sums]
 
-    columns = transposed(windows)
-    stretches = [pieces(row, width) for row in map_rows(code, transpose, columns, unroll=False)]
-    diagonals: list[Vector] = [joined(vector)[1 : 2 * digits] for vector in zip(*stretches, strict=True)]
-    return diagonals, [linear_map(code, keys.sums[-1:], column)[0] for column in columns]
+
+def as_diagonals(code: Builder, keys: LaneKeys, sums: Vector) -> Vector:
+    """Transposes one vector's sums, so that each limb holds one diagonal of every lane."""
+    squares = map_rows(
+        code, lambda square: _deal_bits(code, square), pieces(sums, code.limb_bits), unroll=False
+    )
+    return joined(squares)[1 : 2 * keys.digits]
 
 
 def _deal_bits(code: Builder, limbs: Vector) -> Vector:

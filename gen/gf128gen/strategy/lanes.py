@@ -9,7 +9,7 @@ from gf128gen.ir.repetition import map_rows
 from gf128gen.ir.vectors import joined, pieces, transposed
 from gf128gen.strategy.base import Strategy
 from gf128gen.strategy.lane_codes import LaneCode
-from gf128gen.strategy.lane_keys import lane_diagonals, solve
+from gf128gen.strategy.lane_keys import as_diagonals, lane_sums, solve
 from gf128gen.strategy.layout import Layout
 from gf128gen.strategy.leaves import Masks
 from gf128gen.strategy.stage import Key, Stage, unknown
@@ -67,7 +67,7 @@ class Lanes(Strategy):
             joined(row[v * lanes.digits :][: lanes.digits] for row in spread) for v in range(lanes.vectors)
         ]
         if stage.preparing:
-            diagonals, rest_key = lane_diagonals(stage.setup, lanes, keys, key.limbs)
+            diagonals, rest_key = lane_sums(stage.setup, lanes, keys, key.limbs)
         else:
             diagonals, rest_key = (
                 [unknown(2 * digits - 1)] * lanes.vectors,
@@ -77,7 +77,12 @@ class Lanes(Strategy):
         rest = self._multiply_rest(stage, [row[-1] for row in spread], stage.derived(key, rest_key))
         lanewise = replace(stage.mode, form="lanewise")
         products = stage.products(
-            lanewise, self.inner, vectors, [Key.of(limbs) for limbs in diagonals], unroll=self.unroll_vectors
+            lanewise,
+            self.inner,
+            vectors,
+            [Key.of(limbs) for limbs in diagonals],
+            unroll=self.unroll_vectors,
+            finish_key=lambda sums: as_diagonals(stage.setup, keys, sums),
         )
         columns: Sequence[Sequence[Vector]] = [
             *(pieces(product, lanes.digits) for product in products),

@@ -24,6 +24,7 @@ _MOST_KEY_LIMBS = 256
 
 Preparation = Callable[[Builder, Value], Vector]
 """Turns a key limb into the limbs that a leaf wants to find."""
+_Identity = tuple[int, Preparation | None]
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Mode:
     order: BitOrder
     share_key: bool
     """Whether a key limb that is needed again much later is read from the same place."""
+    omit: int = 0
+    """How many limbs that are the sum of two others are left out of the key."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,8 @@ class Stage:
         self.size = 0
         """The bytes of key so far."""
         self._base, self._base_offset = pointer, 0
-        self._offsets: dict[tuple[int, Preparation | None], int] = {}
+        self._offsets: dict[_Identity, int] = {}
+        self._omitted: dict[_Identity, tuple[_Identity, _Identity]] = {}
         self._next_term = _MOST_KEY_LIMBS
         self._latest: tuple[object, Vector] = (None, ())
 
@@ -114,15 +118,31 @@ class Stage:
         limbs = preparation(self.holder(key), key.limbs[index]) if preparation else [key.limbs[index]]
         if not key.stored:
             return limbs
+        if pair := self._two_that_add_up(identity):
+            first, second = (self._read(part, 1)[0] for part in pair)
+            self._latest = (identity, [self.code.xor(first, second)])
+            return self._latest[1]
         if identity not in self._offsets or not self.mode.share_key:
             self._offsets[identity] = self.size
             if self.preparing:
                 self.setup.store_limbs(self.pointer, limbs)
             self.size += len(limbs) * self.code.traits.limb_bytes
-        base = Value(space=Space("key")) if self.preparing else self._base
-        start = self.code.advance(base, self._offsets[identity] - self._base_offset)
-        self._latest = (identity, self.code.load_limbs(start, len(limbs)))
+        self._latest = (identity, self._read(identity, len(limbs)))
         return self._latest[1]
+
+    def _read(self, identity: _Identity, limbs: int) -> Vector:
+        base = Value(space=Space("key")) if self.preparing else self._base
+        return self.code.load_limbs(
+            self.code.advance(base, self._offsets[identity] - self._base_offset), limbs
+        )
+
+    def _two_that_add_up(self, identity: _Identity) -> tuple[_Identity, _Identity] | None:
+        terms, preparation = identity
+        if len(self._omitted) < self.mode.omit and preparation is None and identity not in self._offsets:
+            for other in reversed(self._offsets):
+                if other[1] is None and (terms ^ other[0], None) in self._offsets:
+                    return self._omitted.setdefault(identity, (other, (terms ^ other[0], None)))
+        return self._omitted.get(identity)
 
     def fetch_all(self, key: Key) -> Key:
         limbs = [self.fetch(key, i)[0] if terms else ZERO for i, terms in enumerate(key.terms)]
@@ -144,15 +164,26 @@ class Stage:
         return unknown(len(data) * (2 if self.mode.form == "polynomial" else 1))
 
     def products(
-        self, mode: Mode, strategy: Strategy, data: Sequence[Vector], keys: Sequence[Key], *, unroll: bool
+        self,
+        mode: Mode,
+        strategy: Strategy,
+        data: Sequence[Vector],
+        keys: Sequence[Key],
+        *,
+        unroll: bool,
+        finish_key: Callable[[Vector], Vector] = lambda limbs: limbs,
     ) -> list[Vector]:
-        """Several products of one shape, each with a stretch of key of its own. Keys are made in a loop."""
+        """Several products of one shape, each with a stretch of key of its own.
+
+        The keys are made in a loop, which applies `finish_key` to each one's limbs first.
+        """
         shape = Shape(mode, strategy, len(data[0]), len(keys[0]), keys[0].stored)
         rows = [self.passed(*operands) for operands in zip(data, keys, strict=True)]
         size = 0
 
         def step(row: Vector, pointer: Vector) -> tuple[Vector, Vector]:
             nonlocal size
+            row = finish_key(row) if self.preparing else row
             product, inner = shape.run(self.builder, pointer[0], row, preparing=self.preparing)
             size = inner.size
             return product, [inner.pointer]

@@ -12,7 +12,7 @@ from gf128gen.field import BLOCK_BYTES, DEGREE
 from gf128gen.ir.builder import Builder
 from gf128gen.ir.ops import ZERO, Traits, Value, Vector, constant
 from gf128gen.ir.repetition import in_frame, scan_rows
-from gf128gen.ir.vectors import padded, swap_fields
+from gf128gen.ir.vectors import padded, swap_fields, transposed
 from gf128gen.strategy.bit_order import BitOrder
 from gf128gen.strategy.method import LimbMethod
 from gf128gen.strategy.reduction import times_power_of_x
@@ -84,7 +84,7 @@ class Table(LimbMethod):
                 indexes[first], indexes[second] = swap_fields(code, indexes[first], indexes[second], bits)
         if self.unroll:
             with code.phase("index"):
-                row_of = self._row_finder(code, key, indexes)
+                row_of = _Indexes(code, key, indexes, lookups, self.window).row_of
             total: Vector = []
             for before, lookups in pairwise([rounds[0], *rounds]):
                 total = one_round(total, before[0].shift - lookups[0].shift, lookups, row_of)
@@ -148,28 +148,56 @@ class Table(LimbMethod):
         first_index = powers[0][lows[0] : lows[0] + self.window]
         return [power - min(first_index) for power in first_index], sorted(lookups, reverse=True)
 
-    def _row_finder(self, code: Builder, key: Value, indexes: Vector) -> _RowFinder:
-        """Wide limbs wait in the frame, where a byte load takes the place of a shift."""
+
+class _Indexes:
+    """Wide limbs wait in the frame, where a byte load takes the place of a shift."""
+
+    def __init__(
+        self, code: Builder, table: Value, limbs: Vector, lookups: Sequence[_Lookup], window: int
+    ) -> None:
+        self.code, self.table, self.limbs, self.window = code, table, limbs, window
+        self.following = dict(pairwise(lookups))
+        self.fetched: dict[_Lookup, Value] = {}
         if code.limb_bits == 8:
-            return lambda at: row_pointer(code, key, indexes[at.limb], at.low_bit, self.window)
-        size = code.traits.limb_bytes
-        masked = code.traits.barrel_shifter and self.window == 4
-        if masked:
-            low_nibbles = [code.and_(limb, code.fields(4)) for limb in indexes]
-            indexes = [*low_nibbles, *map(code.xor, indexes, low_nibbles)]
-        array = code.array("indexes", len(indexes) * size)
-        code.store_limbs(array, indexes)
+            return
+        self.array = code.array("indexes", BLOCK_BYTES * (1 + (window == 4)))
+        for i, limb in enumerate(limbs):
+            # Nibbles are stored apart, each as its row's offset.
+            shifted = [limb, code.shift_left(limb, _ROW_SHIFT)]
+            forms = [code.and_(each, code.fields(4) << 4) for each in shifted] if window == 4 else [limb]
+            if window == 4 and code.traits.barrel_shifter:  # The addition can shift.
+                forms[1] = code.xor(limb, forms[0])
+            for copy, form in enumerate(forms):
+                code.store(self.array, copy * BLOCK_BYTES + i * code.traits.limb_bytes, form)
 
-        def row_of(at: _Lookup) -> Value:
-            byte, bit = divmod(at.low_bit, 8)
-            if byte < 0 or bit + self.window > 8:
-                return row_pointer(code, key, code.load(array, at.limb * size), at.low_bit, self.window)
-            if masked:
-                index = code.load(array, BLOCK_BYTES * (bit > 0) + at.limb * size + byte, size=1)
-                return code.index(key, code.shift_left(index, _ROW_SHIFT - bit))
-            return row_pointer(code, key, code.load(array, at.limb * size + byte, size=1), bit, self.window)
+    def row_of(self, at: _Lookup) -> Value:
+        code = self.code
+        if code.limb_bits == 8:
+            return row_pointer(code, self.table, self.limbs[at.limb], at.low_bit, self.window)
+        index = self._fetch(at)
+        if self.window == 4:
+            unshifted = code.traits.barrel_shifter and at.low_bit % 8 == 0
+            row = code.index(self.table, code.shift_left(index, _ROW_SHIFT * unshifted))
+        else:
+            low_bit = at.low_bit % 8 if self._is_in_a_byte(at) else at.low_bit
+            row = row_pointer(code, self.table, index, low_bit, self.window)
+        if at in self.following and code.traits.pipelined_loads:
+            self._fetch(self.following[at])
+        return row
 
-        return row_of
+    def _is_in_a_byte(self, at: _Lookup) -> bool:
+        return at.low_bit >= 0 and at.low_bit % 8 + self.window <= 8
+
+    def _fetch(self, at: _Lookup) -> Value:
+        offset, size = at.limb * self.code.traits.limb_bytes, 0
+        if self._is_in_a_byte(at):
+            offset, size = (
+                offset + at.low_bit // 8 + BLOCK_BYTES * (self.window == 4 and at.low_bit % 8 == 0),
+                1,
+            )
+        if at not in self.fetched:
+            self.fetched[at] = self.code.load(self.array, offset, size, in_run=True)
+        return self.fetched[at]
 
 
 _RowFinder = Callable[[_Lookup], Value]
@@ -194,9 +222,14 @@ def add_row(code: Builder, total: Vector, start: int, row: Value) -> list[Value]
     size = code.traits.limb_bytes
     limbs = list(total)
     with code.phase("look up"):
+        addends = (
+            [code.load(row, i * size, in_run=True) for i in range(BLOCK_BYTES // size)]
+            if code.traits.pipelined_loads
+            else None
+        )
         # A barrel shifter folds the round's shift into these XORs, and a limb's shift reads the one below.
         for i in range(BLOCK_BYTES // size)[:: -1 if code.traits.barrel_shifter else 1]:
-            limbs[start + i] = code.xor(limbs[start + i], code.load(row, i * size))
+            limbs[start + i] = code.xor(limbs[start + i], addends[i] if addends else code.load(row, i * size))
     return limbs
 
 
@@ -225,7 +258,25 @@ def multiples(
 
 
 def fill_table(code: Builder, table: Value, basis: Sequence[Vector]) -> int:
-    """Writes every sum of the basis: each of its rows doubles the table so far. Returns the size."""
+    """Writes every sum of the basis, and returns the table's size."""
+    (_fill_by_columns if len(basis) <= 4 and code.limb_bits > 8 else _fill_by_doubling)(code, table, basis)
+    return BLOCK_BYTES << len(basis)
+
+
+def _fill_by_columns(code: Builder, table: Value, basis: Sequence[Vector]) -> None:
+    """In the order of the Gray code, each row is the last plus one of the basis."""
+
+    def column(limbs: Vector, top: Vector) -> tuple[Vector, Vector]:
+        total = ZERO
+        for step in range(1 << len(basis)):
+            total = code.xor(total, limbs[(step & -step).bit_length() - 1]) if step else ZERO
+            code.store(top[0], (step ^ step >> 1) * BLOCK_BYTES, total)
+        return (), [code.advance(top[0], code.traits.limb_bytes)]
+
+    scan_rows(code, column, transposed(basis), [table], unroll=False)
+
+
+def _fill_by_doubling(code: Builder, table: Value, basis: Sequence[Vector]) -> None:
     size = code.traits.limb_bytes
     code.store_limbs(table, [ZERO] * len(basis[0]))
 
@@ -239,4 +290,3 @@ def fill_table(code: Builder, table: Value, basis: Sequence[Vector]) -> int:
         return (), code.repeat_until(carried[0], copy, [table, carried[0]], turns)[1:]
 
     scan_rows(code, double, basis, [code.advance(table, BLOCK_BYTES)], unroll=False)
-    return BLOCK_BYTES << len(basis)

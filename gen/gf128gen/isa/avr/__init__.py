@@ -27,6 +27,8 @@ class Avr(Backend):
     pairs_moves = True
     spill_cycles = (2, 2)
     flash_start = 0
+    table_section = ".progmem.gcc_"  # The linker puts these first, within the 64 KB that LPM reaches.
+    table_alignment = 256
     directives = PORT_NAMES
 
     @cached_property
@@ -85,6 +87,10 @@ class Avr(Backend):
                     encode.plain("ror", *registers),
                     encode.bit("bld", registers[0], 7),
                 ]
+            case avr.PAGE:
+                return [encode.page(registers[0], detail)]
+            case avr.LPM:
+                return [encode.load_program(registers[0])]
             case avr.MUL:
                 return [encode.plain("mul", *registers[2:])]
             case avr.MOVW:
@@ -118,17 +124,20 @@ class Avr(Backend):
         sums = [encode.plain("eor", *pair) for pair in zip(limbs[:count], limbs[count:], strict=True)]
         if count == 1:
             return [encode.bit("sbrc", selector, condition.bit), *sums]
-        test = encode.bit("sbrs", selector, condition.bit)
         if not condition.balanced:
             skip = encode.relative("rjmp", "1f", size_of(sums)).taking(1.5)
-            return [test, skip, *(eor.taking(0.5) for eor in sums), label("1")]
-        # Falling through to the first jump and taking it costs one cycle more than skipping it.
-        idle = [encode.relative("rjmp", ".+0", 0)] * ((count + 1) // 2) + [encode.plain("nop")] * (
-            (count + 1) % 2
-        )
-        work = [*sums, encode.relative("rjmp", "2f", size_of(idle))]
-        skip = encode.relative("rjmp", "1f", size_of(work)).taking(1)
-        return [test, skip, *work, label("1"), *(statement.taking(0) for statement in idle), label("2")]
+            return [
+                encode.bit("sbrs", selector, condition.bit),
+                skip,
+                *(eor.taking(0.5) for eor in sums),
+                label("1"),
+            ]
+        # Skipping the first jump and taking the second costs a cycle more than taking the first.
+        waits, odd = divmod(count - 1, 2)
+        idle = [encode.relative("rjmp", ".+0", 0)] * waits + [encode.plain("nop")] * odd
+        idle = [statement.taking(0) for statement in (*idle, encode.relative("rjmp", "2f", size_of(sums)))]
+        choice = [encode.bit("sbrc", selector, condition.bit), encode.relative("rjmp", "1f", size_of(idle))]
+        return [*choice, *idle, label("1"), *sums, label("2")]
 
     def repeat(self, name: str, distance: int) -> tuple[list[Statement], int, int]:
         encode, not_taken, taken = self.encode, self.cycles["branch"], self.cycles["branch_taken"]

@@ -70,6 +70,16 @@ class Encoder:
             return self._word("std" if offset else "st", f"{where}, r{register}", word, "store")
         return self._word("ldd" if offset else "ld", f"r{register}, {where}", word, "load")
 
+    def page(self, register: int, label: str) -> Statement:
+        def link(_: int, address: int) -> bytes:
+            return self.immediate("ldi", register, address >> 8).code
+
+        operands = f"r{register}, hi8({label})"
+        return Statement("ldi", operands, link(0, 0), self.cycles["alu"], target=label, link=link)
+
+    def load_program(self, register: int) -> Statement:
+        return self._word("lpm", f"r{register}, Z", 0x9004 | register << 4)
+
     def port(self, mnemonic: str, register: int, name: str) -> Statement:
         address, operands = _PORTS[name], [f"r{register}", f"GF128_{name}"]
         word = 0xB000 | (mnemonic == "out") << 11 | (address & 0x30) << 5 | register << 4 | address & 15

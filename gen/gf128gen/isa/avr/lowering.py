@@ -8,10 +8,11 @@ from itertools import pairwise
 from gf128gen.ir.ops import Body, Kind, Op, Value
 from gf128gen.isa.avr import opcodes as avr
 from gf128gen.isa.avr.opcodes import MOST_DISPLACEMENT, Addressing, Condition, X, Z
-from gf128gen.machine.instruction import Cell, Virtual
+from gf128gen.machine.assembler import table_label
+from gf128gen.machine.instruction import Cell, Loop, Virtual
 from gf128gen.machine.lowering import Chain, Cursor, Lowering, Pointer
 
-_MOST_SKIPS = 4
+_MOST_SKIPS = 3
 """Up to this many limbs, a skip over each beats a balanced branch over all."""
 _SHORT_LOOP = 100
 """In a loop of fewer operations, a pointer can keep its register from turn to turn."""
@@ -74,7 +75,23 @@ class AvrLowering(Lowering):
 
     def lower_index(self, op: Op) -> Pointer:
         offset = [*map(self.limb, op.inputs[1:]), self.constant(0)]
-        return self._add(offset[:2], self.pointer(op.inputs[0]))
+        return self._add(offset[:2], self.table(op.inputs[0]))
+
+    def lower_lookup(self, op: Op) -> list[Virtual]:
+        assert op.inputs[0].space
+        name = table_label(op.inputs[0].space)
+        return [self.compute(avr.LPM, self.limb(offset), self._page(name)) for offset in op.inputs[1:]]
+
+    def _page(self, name: str) -> Virtual:
+        """That of the last lookup, unless Z has had another use since."""
+        for node in reversed(self.code):
+            if isinstance(node, Loop) or node.opcode.clobbers or getattr(node.detail, "pointer", X) == Z:
+                break
+            if node.opcode is avr.PAGE:
+                if node.detail == name:
+                    return node.outputs[0]
+                break
+        return self.compute(avr.PAGE, detail=name)
 
     def lower_skip_blocks(self, op: Op) -> Pointer:
         low, high = self.pointer(op.inputs[1])
@@ -95,7 +112,7 @@ class AvrLowering(Lowering):
         base, later, pointer = op.inputs[0], self.take_access(op), self.pointer_registers[op]
         reach = MOST_DISPLACEMENT if pointer == Z else 0
         distance = op.amount - self.cursors[base].offset
-        goes_down = bool(later) and later[0].amount < op.amount
+        goes_down = bool(later) and later[0].amount < op.amount + (later[0].kind is Kind.ADVANCE)
         if distance == -1 and (pointer == X or goes_down):
             addressing = Addressing(pointer, step=-1)
         else:
@@ -131,7 +148,8 @@ class AvrLowering(Lowering):
             merged = sorted([*((p, True) for p in own), *((p, False) for p in others)])
             return sum(a[1] != b[1] for a, b in pairwise(merged))
 
-        taken: dict[int, list[int]] = {Z: [], X: []}
+        lookups = [position for position, op in enumerate(ops) if op.kind is Kind.LOOKUP]
+        taken: dict[int, list[int]] = {Z: lookups, X: []}
         for own in sorted(positions.values(), key=jumps, reverse=True):
             costs = {
                 Z: max(turns(own, taken[Z]) - free_turns, 0),

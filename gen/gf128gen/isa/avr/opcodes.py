@@ -1,5 +1,6 @@
 """The AVR's registers, and its instructions as the allocator sees them."""
 
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ def _unary(name: str, registers: Registers = ANY, *, glued: bool = False) -> Opc
     return Opcode(name, (registers,), (registers,), tied=1, glued=glued)
 
 
-EOR, AND, ADD, ADC = _binary("eor"), _binary("and"), _binary("add"), _binary("adc", glued=True)
+EOR = replace(_binary("eor"), is_sum=True)
+AND, ADD, ADC = _binary("and"), _binary("add"), _binary("adc", glued=True)
 ANDI = _unary("andi", UPPER)
 COM, SWAP, DEC = _unary("com"), _unary("swap"), _unary("dec")
 LSL, ROL, LSR, ROR = _unary("lsl"), _unary("rol", glued=True), _unary("lsr"), _unary("ror", glued=True)
@@ -30,9 +32,12 @@ CP, CPC = Opcode("cp", (), (ANY, ANY)), Opcode("cpc", (), (ANY, ANY), glued=True
 MUL = Opcode("mul", (1 << 0, 1 << 1), (ANY, ANY))
 ADD_TO_POINTER = Opcode("add_to_pointer", (UPPER, UPPER), (UPPER, UPPER), tied=2)
 FRAME_ADDRESS = Opcode("frame_address", (UPPER, UPPER))
+PAGE = Opcode("page", (1 << Z + 1,))
+"""The high byte of the address of a table in flash, which starts a page of 256 bytes."""
+LPM = Opcode("lpm", (ANY,), (1 << Z, 1 << Z + 1))
 
 # These come about after allocation.
-MOVW = Opcode("movw", (ANY, ANY), (ANY, ANY))
+MOVW = Opcode("movw", (ANY, ANY), (ANY, ANY), is_move=True)
 SLIDE_FRAME_POINTER = Opcode("slide")
 LOAD_BY_Y, STORE_BY_Y = Opcode("load", (ANY,), loads=True), Opcode("store", (), (ANY,), stores=True)
 ADDRESS_BY_Y = Opcode("address", (UPPER, UPPER))

@@ -160,12 +160,11 @@ class Msp430(Backend):
                 *(xor.taking(0.5) for xor in sums),
                 label("1"),
             ]
-        idle = [encode.jump("jmp", "3f", 0), label("3")] * (len(sums) // 2 + 1) + [encode.emulated("nop")] * (
-            len(sums) % 2
-        )
-        work = [*sums, encode.jump("jmp", "2f", size_of(idle))]
-        skip = encode.jump("jz", "1f", size_of(work))
-        return [test, skip, *work, label("1"), *(statement.taking(0) for statement in idle), label("2")]
+        sums += [encode.emulated("nop")] * (len(sums) == 1)
+        waits, odd = divmod(len(sums) - self.cycles["jump"], self.cycles["jump"])
+        idle = [encode.jump("jmp", "3f", 0), label("3")] * waits + [encode.emulated("nop")] * odd
+        idle = [statement.taking(0) for statement in (*idle, encode.jump("jmp", "2f", size_of(sums)))]
+        return [test, encode.jump("jnz", "1f", size_of(idle)), *idle, label("1"), *sums, label("2")]
 
     def repeat(self, name: str, distance: int) -> tuple[list[Statement], int, int]:
         encode, cycles = self.encode, self.cycles["jump"]

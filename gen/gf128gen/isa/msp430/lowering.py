@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from gf128gen.ir.ops import Kind, Op, Value
-from gf128gen.ir.passes import possible_bits
+from gf128gen.ir.passes import register_bits
 from gf128gen.isa.msp430 import opcodes as msp
 from gf128gen.isa.msp430.opcodes import Addressing, Condition
-from gf128gen.machine.instruction import Cell, Virtual
+from gf128gen.machine.instruction import Cell, Opcode, Virtual
 from gf128gen.machine.lowering import Chain, Cursor, Lowering, Pointer, run_length
 
 _WORTH_A_CURSOR = 3
@@ -23,7 +23,11 @@ class Msp430Lowering(Lowering):
         user = self.following
         if user and len(op.outputs) == 1 and op.output in user.inputs and self.uses[op.output] == 1:
             if op.kind is Kind.LOAD and user.kind in (Kind.XOR, Kind.AND):
-                return op.size == 2 and not self.cell(op.inputs[0], 0) or op.size == 1 and self._is_byte(user)
+                return (op.size == 2 and not self.cell(op.inputs[0], 0)) or (
+                    op.size == 1 and self._is_byte(user)
+                )
+            if op.kind is Kind.LOOKUP and user.kind is Kind.XOR and op.size == 2:
+                return True
             if op.kind is Kind.XOR and user.kind is Kind.AND and user.inputs[1].constant == 0xFF:
                 return all(value in self.limbs for value in op.inputs)
         return super().defers(op) or bool(
@@ -31,7 +35,7 @@ class Msp430Lowering(Lowering):
         )
 
     def _is_byte(self, op: Op) -> bool:
-        return possible_bits(op.output, self.traits) & self.demanded[op.output] <= 0xFF
+        return op.output.bits & self.demanded[op.output] <= 0xFF
 
     def _is_waiting(self, value: Value, kind: Kind) -> bool:
         return value.op is not None and value.op.kind is kind and value not in self.limbs
@@ -47,8 +51,10 @@ class Msp430Lowering(Lowering):
             return self.compute(msp.LOW_BYTE, self.limb(limb))
         return self._binary(op, msp.AND)
 
-    def _binary(self, op: Op, opcode: msp.Opcode) -> Virtual:
+    def _binary(self, op: Op, opcode: Opcode) -> Virtual:
         for target, operand in (op.inputs, op.inputs[::-1]):
+            if self._is_waiting(operand, Kind.LOOKUP) and operand.op:
+                return self._from_table(opcode.name, operand.op, operand.op.inputs[1], self.limb(target))
             if self._is_waiting(operand, Kind.LOAD) and operand.op and target.constant is None:
                 load = operand.op
                 return self._from_memory(
@@ -59,7 +65,7 @@ class Msp430Lowering(Lowering):
     def lower_shift_left(self, op: Op) -> Virtual:
         limb, bits = self.limb(op.inputs[0]), op.amount
         if bits >= 8:
-            high_byte = possible_bits(op.inputs[0], self.traits, in_register=True) >> 8
+            high_byte = register_bits(op.inputs[0]) >> 8 & 0xFF
             if high_byte << bits - 8 & self.demanded[op.output]:
                 limb = self.compute(msp.LOW_BYTE, limb)
             limb, bits = self.compute(msp.SWPB, limb), bits - 8
@@ -71,7 +77,7 @@ class Msp430Lowering(Lowering):
         if bits >= 8:
             limb = self.compute(msp.SWPB, limb)
             return self.repeated(msp.RRA, self.compute(msp.LOW_BYTE, limb) if needs_zeros else limb, bits - 8)
-        if needs_zeros and possible_bits(op.inputs[0], self.traits, in_register=True) >> 15:
+        if needs_zeros and register_bits(op.inputs[0]) & 0x8000:
             limb, bits = self.compute(msp.SHIFT_RIGHT, limb), bits - 1
         return self.repeated(msp.RRA, limb, bits)
 
@@ -90,7 +96,15 @@ class Msp430Lowering(Lowering):
         return halves
 
     def lower_index(self, op: Op) -> Virtual:
-        return self.compute(msp.ADD, self.limb(op.inputs[1]), *self.pointer(op.inputs[0]))
+        return self.compute(msp.ADD, self.limb(op.inputs[1]), *self.table(op.inputs[0]))
+
+    def lower_lookup(self, op: Op) -> list[Virtual]:
+        return [self._from_table("mov.b" if op.size == 1 else "mov", op, offset) for offset in op.inputs[1:]]
+
+    def _from_table(self, mnemonic: str, lookup: Op, offset: Value, *target: Virtual) -> Virtual:
+        opcode = msp.from_memory(mnemonic, pointer=True, increments=False)
+        where = Addressing(lookup.amount, table=lookup.inputs[0].space)
+        return self.emit(opcode, *target, self.limb(offset), detail=where, space=where.table)[0]
 
     def lower_skip_blocks(self, op: Op) -> Virtual:
         size = self.repeated(msp.RLA, self.pointer(op.inputs[1])[0], 4)
@@ -135,8 +149,8 @@ class Msp430Lowering(Lowering):
     def store(self, op: Op, cell: Cell | None, limb: Virtual) -> None:
         base = op.inputs[0]
         self.take_access(op)
-        if base not in self.cursors:
-            self.pointer(base)
+        if cell:
+            self.table(base)
         (pointer,), offset = self.cursors[base]
         opcode = msp.to_memory("mov.b" if op.size == 1 else "mov")
         self.emit(opcode, pointer, limb, detail=Addressing(op.amount - offset), space=base.space)

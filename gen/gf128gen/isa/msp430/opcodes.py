@@ -1,5 +1,6 @@
 """The MSP430's registers and addressing modes, and its instructions as the allocator sees them."""
 
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -19,7 +20,8 @@ def _unary(name: str, *, glued: bool = False) -> Opcode:
     return Opcode(name, (ANY,), (ANY,), tied=1, glued=glued)
 
 
-XOR, AND, ADD = _binary("xor"), _binary("and"), _binary("add")
+XOR = replace(_binary("xor"), is_sum=True)
+AND, ADD = _binary("and"), _binary("add")
 XOR_BYTES = Opcode("xor.b", (ANY,), (ANY, ANY), tied=1, commutes=True)
 LOW_BYTE = Opcode("mov.b", (ANY,), (ANY,))
 RLA, RLC, RRA, RRC = _unary("rla"), _unary("rlc", glued=True), _unary("rra"), _unary("rrc", glued=True)
@@ -47,7 +49,7 @@ class Addressing(NamedTuple):
 
 @cache
 def from_memory(mnemonic: str, *, pointer: bool, increments: bool) -> Opcode:
-    """The operands: a pointer that is incremented, then a target unless it is a move, then any other pointer."""
+    """The inputs: an incremented pointer, then a target unless it is a move, then any other pointer."""
     tied = increments + (not mnemonic.startswith("mov"))
     inputs = tied + (pointer and not increments)
     return Opcode(mnemonic, (ANY,) * (1 + increments), (ANY,) * inputs, tied, early=increments, loads=True)

@@ -32,16 +32,24 @@ class Thumb(Backend):
     arguments = ((0,), (1,), (2,), (3,))
     callee_saved = mask_of([*range(4, 12), LR])
     link_register = LR
-    groups_loads = True
     spill_cycles = (1, 2)
     flash_start = 0x0800_0000
     directives = (".syntax unified", ".thumb")
     function_directives = (".thumb_func",)
+    table_alignment = 4
     type_prefix = "%"
 
     @cached_property
     def traits(self) -> Traits:
-        return Traits(32, call_limbs=4, barrel_shifter=True, multiplier="low", reverses_bits=True, mask_bit=0)
+        return Traits(
+            32,
+            call_limbs=4,
+            barrel_shifter=True,
+            pipelined_loads=True,
+            multiplier="low",
+            reverses_bits=True,
+            mask_bit=0,
+        )
 
     @cached_property
     def encode(self) -> Encoder:
@@ -78,6 +86,10 @@ class Thumb(Backend):
                 opcode.name if opcode is not MOVE else "str" if isinstance(step.outputs[0], Cell) else "ldr"
             )
             return [encode.access(name, registers[0], SP, frame.from_stack_pointer(step.cells[0]))]
+        if opcode is thumb.TABLE_ADDRESS:
+            return encode.address(registers[0], detail)
+        if opcode in thumb.LOOKUPS.values():
+            return [encode.lookup(opcode.name, registers[0], registers[1], registers[2], detail)]
         if opcode.loads or opcode.stores:
             return [encode.access(opcode.name, registers[0], registers[1], detail)]
         if isinstance(detail, Condition):
@@ -90,7 +102,7 @@ class Thumb(Backend):
         encode, name, detail = self.encode, step.opcode.name, step.detail
         to, first, second = [*step.registers, *step.registers[-1:] * 2][:3]
         match step.opcode:
-            case thumb.EOR | thumb.AND | thumb.BIC | thumb.ADD | thumb.MUL:
+            case thumb.EOR | thumb.AND | thumb.ADD | thumb.MUL:
                 return encode.binary(name, to, first, second, detail or Shift(), sets=sets)
             case thumb.EOR_NUMBER | thumb.AND_NUMBER | thumb.BIC_NUMBER:
                 return encode.with_number(name, to, first, detail)

@@ -48,7 +48,7 @@ def _five_bits(number: int) -> int:
 
 
 class Encoder:
-    """`sets` says what an instruction does to the flags: True to set them, False to keep them, None either."""
+    """`sets` is True to set the flags, False to keep them, and None if either will do."""
 
     def __init__(self, cycles: Mapping[str, int]) -> None:
         self.cycles = cycles
@@ -142,7 +142,10 @@ class Encoder:
         field = modified_immediate(number)
         assert field is not None
         opcode = {"tst": 1, "subs": _WIDE["sub"] << 1 | 1}.get(name) or _WIDE[name.removesuffix(".w")] << 1
-        operands = [*(register for register in (to, first) if register != PC), f"#{number:#x}"]
+        operands: list[int | str] = [
+            *(register for register in (to, first) if register != PC),
+            f"#{number:#x}",
+        ]
         return self._make(name, operands, *_twelve_bits(0xF000 | opcode << 4 | first, to, field))
 
     def constant(self, to: int, number: int, *, sets: bool | None) -> list[Statement]:
@@ -191,6 +194,23 @@ class Encoder:
         return self._make(
             name, operands, wide | 0x80 | base, register << 12 | signed_field(offset, 13), kind=kind
         )
+
+    def lookup(self, name: str, register: int, base: int, index: int, shift: Shift) -> Statement:
+        address = ", ".join(filter(None, (register_name(base), register_name(index), str(shift))))
+        wide = {"ldrb": 0xF810, "ldrh": 0xF830, "ldr": 0xF850}[name]
+        words = wide | base, register << 12 | shift.bits << 4 | index
+        return self._make(f"{name}.w", [register, f"[{address}]"], *words, kind="load")
+
+    def address(self, to: int, label: str) -> list[Statement]:
+        def half(name: str, opcode: int, part: str, low: int) -> Statement:
+            def link(_: int, address: int) -> bytes:
+                number = address >> low & 0xFFFF
+                return halfwords(*_twelve_bits(opcode | number >> 12, to, number & 0xFFF))
+
+            operands = f"{register_name(to)}, #:{part}16:{label}"
+            return Statement(name, operands, link(0, 0), self.cycles["alu"], target=label, link=link)
+
+        return [half("movw", 0xF240, "lower", 0), half("movt", 0xF2C0, "upper", 16)]
 
     def stack(self, name: str, registers: Sequence[int]) -> Statement:
         """Push or pop: at least two registers, unless the narrow form will do."""

@@ -7,7 +7,8 @@ from gf128gen.ir.ops import Kind, Op, Value
 from gf128gen.isa.thumb import opcodes as thumb
 from gf128gen.isa.thumb.encoding import modified_immediate
 from gf128gen.isa.thumb.opcodes import Condition, Shift
-from gf128gen.machine.instruction import Cell, Virtual
+from gf128gen.machine.assembler import table_label
+from gf128gen.machine.instruction import Cell, Opcode, Virtual
 from gf128gen.machine.lowering import Chain, Lowering, Pointer
 
 _ONES = 0xFFFF_FFFF
@@ -29,6 +30,8 @@ class ThumbLowering(Lowering):
         return []
 
     def defers(self, op: Op) -> bool:
+        if op.kind is Kind.ADDRESS and op.output.space and op.output.space.contents:
+            return False
         return op.kind in _SHIFTS or super().defers(op)
 
     def _shift_of(self, value: Value) -> Shift | None:
@@ -43,7 +46,7 @@ class ThumbLowering(Lowering):
             return self.limb(value.op.inputs[0]), shift
         return self.limb(value), Shift()
 
-    def _binary(self, opcode: thumb.Opcode, first: Value, second: Value) -> Virtual:
+    def _binary(self, opcode: Opcode, first: Value, second: Value) -> Virtual:
         if self._shift_of(first) and (not self._shift_of(second) or self.uses[second] > self.uses[first]):
             first, second = second, first
         plain, (limb, shift) = self.limb(first), self._shifted(second)
@@ -100,7 +103,18 @@ class ThumbLowering(Lowering):
 
     def lower_index(self, op: Op) -> Virtual:
         limb, shift = self._shifted(op.inputs[1])
-        return self.compute(thumb.ADD, *self.pointer(op.inputs[0]), limb, detail=shift)
+        return self.compute(thumb.ADD, *self.table(op.inputs[0]), limb, detail=shift)
+
+    def lower_address(self, op: Op) -> Virtual:
+        assert op.output.space
+        return self.compute(thumb.TABLE_ADDRESS, detail=table_label(op.output.space))
+
+    def lower_lookup(self, op: Op) -> list[Virtual]:
+        """All the indices come first, so that the loads make one run."""
+        (table,), space, opcode = self.pointer(op.inputs[0]), op.inputs[0].space, thumb.LOOKUPS[op.size]
+        indices = [self._shifted(offset) for offset in op.inputs[1:]]
+        assert not op.amount and all(shift.kind == "lsl" and shift.bits < 4 for _, shift in indices)
+        return [self.emit(opcode, table, i, detail=shift, space=space)[0] for i, shift in indices]
 
     def lower_skip_blocks(self, op: Op) -> Virtual:
         return self.compute(

@@ -1,5 +1,6 @@
 """Thumb-2's registers, and its instructions as the allocator sees them."""
 
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ class Shift(NamedTuple):
     kind: str = "lsl"
     bits: int = 0
 
+    def __bool__(self) -> bool:
+        return self.bits != 0
+
     def __str__(self) -> str:
         return f"{self.kind} #{self.bits}" if self.bits else ""
 
@@ -23,13 +27,8 @@ def _opcode(name: str, inputs: int, outputs: int = 1, *, glued: bool = False) ->
 
 
 # The detail of these is a Shift.
-EOR, AND, BIC, ADD, SHIFT = (
-    _opcode("eor", 2),
-    _opcode("and", 2),
-    _opcode("bic", 2),
-    _opcode("add", 2),
-    _opcode("mov", 1),
-)
+EOR = replace(_opcode("eor", 2), is_sum=True)
+AND, ADD, SHIFT = _opcode("and", 2), _opcode("add", 2), _opcode("mov", 1)
 # The detail of these is a number.
 EOR_NUMBER, AND_NUMBER, BIC_NUMBER = _opcode("eor", 1), _opcode("and", 1), _opcode("bic", 1)
 ADD_NUMBER = _opcode("add", 1)
@@ -45,6 +44,12 @@ HALVE, HALVE_WITH_CARRY = _opcode("lsrs", 1), _opcode("rrxs", 1, glued=True)
 CARRY_MASK = _opcode("carry_mask", 0, glued=True)
 COUNT_DOWN, CMP = _opcode("count_down", 1), _opcode("cmp", 2, outputs=0)
 FRAME_ADDRESS = _opcode("frame_address", 0)
+TABLE_ADDRESS = _opcode("table_address", 0)
+LOOKUPS = {
+    size: Opcode(name, (ANY,), (ANY, ANY), loads=True)
+    for size, name in ((1, "ldrb"), (2, "ldrh"), (4, "ldr"))
+}
+"""By the size of an entry. The inputs are the table and an index, and the detail is the index's Shift."""
 
 
 @cache
