@@ -5,12 +5,10 @@ wrong ones are refuted with inputs.
 """
 
 import argparse
-import shutil
 import sys
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -25,7 +23,7 @@ from gf128gen.cli.table import print_table
 from gf128gen.field import BLOCK_BYTES
 from gf128gen.report import SOURCE_FILES, read_report
 from gf128gen.sim import KernelError, open_kernel
-from gf128gen.sim.bench import Entry
+from gf128gen.sim.bench import Bench, Buffer, Entry
 from gf128gen.sim.kernel import Kernel
 from gf128gen.toolchain import BuildError
 from gf128gen.verify import Claim, Subject
@@ -76,15 +74,17 @@ def cases_from(claim: Claim) -> Iterator[Case]:
         yield Case(y, h, data[: _MOST_BLOCKS * BLOCK_BYTES])
 
 
-def simulated_fault(kernel: Kernel, cases: Iterable[Case]) -> str | None:
+def simulated_fault(bench: Bench, kernel: Kernel, cases: Iterable[Case]) -> str | None:
     try:
         for seed, (y, h, data, offset) in enumerate(cases):
             entry, key_offset = Entry(seed, stack_offset=offset // 8), offset - offset % kernel.key_alignment
-            if kernel.mul(y, h, entry, [offset] * 3).output != field.multiply(y, h):
+            out, state, factor = (Buffer(*pair, offset) for pair in [("out", h), ("y", y), ("h", h)])
+            if bench.call("gf128_mul", [out, state, factor], entry).output != field.multiply(y, h):
                 return "gf128_mul gives a wrong product"
-            key = kernel.setkey(h, entry, (key_offset, offset)).output
-            state = kernel.ghash(y, key, data, entry, (offset, key_offset, offset)).output
-            if state != field.ghash(y, h, data):
+            key = Buffer("key", Random(seed).randbytes(kernel.key_bytes), key_offset)
+            key = replace(key, content=bench.call("gf128_setkey", [key, factor], entry).output)
+            arguments = [state, key, Buffer("data", data, offset), len(data) // BLOCK_BYTES]
+            if bench.call("gf128_ghash", arguments, entry).output != field.ghash(y, h, data):
                 return "gf128_ghash gives a wrong state"
     except KernelError as error:
         return str(error)
@@ -103,20 +103,21 @@ def worst_claim(subject: Subject, mutated: str) -> Claim:
 
 
 def outcomes_of(folder: Path, random: Random) -> Iterator[Outcome]:
-    """For each mutant that assembles."""
-    with tempfile.TemporaryDirectory() as work:
-        copy = Path(shutil.copytree(folder, Path(work) / "mutant"))
-        source = copy / SOURCE_FILES["asm"]
-        for mutant in mutants_of(source.read_text(), random):
+    """For each mutant that assembles. The simulator and the prover get the same linked file."""
+    with open_kernel(folder) as kernel:
+        source, firmware = kernel.work / "mutant.S", kernel.work / "mutant.elf"
+        routines = kernel_routines(kernel.key_bytes, kernel.key_alignment)
+        for mutant in mutants_of(kernel.source.read_text(), random):
             source.write_text(mutant.source)
-            with suppress(BuildError), open_kernel(copy) as kernel:
-                routines = kernel_routines(kernel.key_bytes, kernel.key_alignment)
-                objects, leakage = [kernel.object.path], kernel.report.leakage
-                subject = Subject.from_files(objects, kernel.target, routines, leakage=leakage)
-                claim = worst_claim(subject, mutant.function)
-                fault = simulated_fault(kernel, chain(usual_cases(), cases_from(claim)))
-                kernel.close()
-                yield Outcome(folder.name, mutant, fault, claim)
+            try:
+                bench = kernel.bench([kernel.compile(source, "mutant")], firmware.stem)
+            except BuildError:
+                continue
+            subject = Subject.from_files([firmware], kernel.target, routines, leakage=kernel.report.leakage)
+            claim = worst_claim(subject, mutant.function)
+            with closing(bench):
+                fault = simulated_fault(bench, kernel, chain(usual_cases(), cases_from(claim)))
+            yield Outcome(folder.name, mutant, fault, claim)
 
 
 def sample(folders: Sequence[Path], count: int, seed: int) -> Iterator[Outcome]:

@@ -50,14 +50,8 @@ void table_mul(mbedtls_gcm_context *context, const unsigned char *a, unsigned ch
 _MBEDTLS_CONFIG = "#define MBEDTLS_GCM_C\n#define MBEDTLS_CIPHER_C\n"
 
 # clang has no C library for the MSP430.
-_STRING_HEADER = """
-#include <stddef.h>
-void *memcpy(void *, const void *, size_t);
-void *memmove(void *, const void *, size_t);
-void *memset(void *, int, size_t);
-int memcmp(const void *, const void *, size_t);
-size_t strlen(const char *);
-"""
+_FREESTANDING = Path(__file__).with_name("adapters") / "freestanding"
+_UNUSED_HEADERS = ("assert.h", "stdio.h", "stdlib.h")
 
 
 @dataclass(frozen=True)
@@ -78,10 +72,9 @@ CASES = (
 
 def load(case: Case, target: Target, level: str, work: Path) -> Subject:
     source = debian_sources.fetch(case.package)
-    (work / "string.h").write_text(_STRING_HEADER)
-    for unused in ("assert.h", "stdio.h", "stdlib.h"):
+    for unused in _UNUSED_HEADERS:
         (work / unused).touch()
-    flags = [level, "-idirafter", str(work)]
+    flags = [level, "-idirafter", str(_FREESTANDING), "-idirafter", str(work)]
     if case.package == "bearssl":
         file = source / "src" / "hash" / f"{case.name}.c"
         flags += [f"-I{source / 'src'}", f"-I{source / 'inc'}"]

@@ -180,6 +180,13 @@ def test_the_multiplier_keeps_its_operand_only_while_interrupts_stay_off(tmp_pat
     assert not_proved(prove_plain(tmp_path, "msp430", at_start("gf128_mul", code))) == verdicts
 
 
+def test_the_gap_below_the_vectors_holds_a_replay_but_no_constants(tmp_path):
+    vectors = at_end("gf128_ghash", '.section .vectors, "a"; .word gf128_mul; .section .text.gf128_ghash')
+    assert wrong_inputs(prove_plain(tmp_path, "msp430", vectors, ("#0xe1", "#0xc1")))
+    proof = prove_plain(tmp_path, "msp430", vectors, at_start("gf128_mul", "mov &0xf000, r15"))
+    assert proof.claims["memory"].verdict == "refuted"
+
+
 def test_an_instruction_that_the_chip_lacks(tmp_path):
     mul = at_start("gf128_mul", ".word 0x9c00; clr r1")
     assert prove_plain(tmp_path, "avr", mul).proved

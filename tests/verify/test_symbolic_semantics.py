@@ -84,7 +84,7 @@ def assert_equal(assignment, word, number):
 @given(seed=st.integers(0, 1 << 32))
 def test_a_few_instructions_on_symbols_agree_with_the_same_on_numbers(isa, seed):
     random, kind = Random(seed), cpu_for(target_of(isa))
-    opcodes = [random.choice(random.choice(arithmetic_opcodes(isa))) for _ in range(random.randint(1, 4))]
+    opcodes = [random.choice(random.choice(arithmetic_opcodes(isa))) for _ in range(random.randint(1, 6))]
     code = as_bytes(halfword for opcode in opcodes for halfword in opcode)
     registers = [some_word(random, kind.register_bits) for _ in kind.register_names]
     flags = {name: random.choice([0, 1, data_variable(0), key_variable(9)]) for name in "CZNV"}

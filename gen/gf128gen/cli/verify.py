@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gf128gen.cli.gcm import verify_library
 from gf128gen.cli.main import Subparsers
 from gf128gen.cli.subjects import add_subject_options, read_subject
 from gf128gen.errors import Gf128Error
@@ -50,6 +51,8 @@ def run(args: argparse.Namespace) -> int:
     if args.paths[0].is_dir() and (args.mcu or args.function or args.setkey or args.key_bytes):
         raise Gf128Error("a folder names its own chip and functions. To choose others, name its source file.")
     subject = read_subject(args.paths, args, leakage=args.leakage)
+    if args.paths[0].is_dir() and (status := verify_library(args, _LAST_LINES)) is not None:
+        return status
     proof = subject.prove(args.timeout)
     if args.lemmas:
         proof.write_lemmas(args.lemmas)

@@ -3,7 +3,7 @@
 import io
 import struct
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -103,7 +103,7 @@ class Elf:
         base, code = self._joined(list(flash.values()))
         stand_ins = {symbols.pop(name): name for name in missing if name in symbols}
         lines = SourceLines(self._contents(".debug_line"), self._contents(".debug_line_str"))
-        return Image(code, symbols, base, tuple(ram), stand_ins, lines)
+        return Image(code, symbols, base, tuple(ram), stand_ins, lines, _gaps_between(flash.values()))
 
     def _code_symbols(self, sections: set[int]) -> dict[str, int]:
         """A global symbol hides local ones of its name. Local ones that share a name are left out."""
@@ -135,3 +135,12 @@ class Elf:
         with suppress(*_PARSE_ERRORS):
             return b"".join(section.data() for section in self._sections if section.name == name)
         return b""
+
+
+def _gaps_between(segments: Iterable[Segment]) -> tuple[range, ...]:
+    first, *others = sorted((segment.span for segment in segments), key=lambda span: span.start)
+    gaps, end = [], first.stop
+    for span in others:
+        gaps.append(range(end, span.start))
+        end = max(end, span.stop)
+    return tuple(gap for gap in gaps if gap)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from gf128gen.errors import Gf128Error, quoted, suggestion
 from gf128gen.verify.findings import StuckError
@@ -12,6 +13,10 @@ from gf128gen.verify.findings import StuckError
 class Segment:
     address: int
     contents: bytes
+
+    @property
+    def span(self) -> range:
+        return range(self.address, self.address + len(self.contents))
 
 
 @dataclass(frozen=True)
@@ -27,13 +32,25 @@ class Image:
     """The names that the file uses without defining them, by the address that stands in for each."""
     source_line: Callable[[int], str | None] = field(default=lambda address: None, compare=False, repr=False)
     """The file and line of the instruction at an address."""
+    gaps: tuple[range, ...] = ()
+    """Addresses between the sections, in order. `code` has only filling there."""
+
+    @cached_property
+    def parts(self) -> list[Segment]:
+        """The code without its gaps."""
+        starts = [self.base, *(gap.stop for gap in self.gaps)]
+        stops = [*(gap.start for gap in self.gaps), self.base + len(self.code)]
+        return [
+            Segment(start, self.code[start - self.base : stop - self.base])
+            for start, stop in zip(starts, stops, strict=True)
+        ]
 
     @property
     def sha256(self) -> str:
         return hashlib.sha256(b"".join([self.code, *(segment.contents for segment in self.ram)])).hexdigest()
 
     def holds(self, address: int) -> bool:
-        return 0 <= address - self.base < len(self.code)
+        return any(0 <= address - part.address < len(part.contents) for part in self.parts)
 
     def refuse_missing(self, address: int) -> None:
         if address in self.missing:

@@ -21,7 +21,7 @@ DEFAULT_TIMEOUT = 60.0
 _SHARE_FOR_PROVING = 0.75
 """The rest of the time is kept for finding a counterexample."""
 
-_PROMISES: dict[Leakage, str] = {
+PROMISES: dict[Leakage, str] = {
     "strict": "no branch, address or variable-time instruction depends on a secret",
     "timing": "the same cycles for all secrets, and no secret address in cached memory",
     "none": "the class none promises nothing",
@@ -99,7 +99,7 @@ def check_request(image: Image, leakage: Leakage, routines: Sequence[Routine], t
 def _unrefuted(name: ClaimName, attempts: list[Attempt]) -> Claim:
     """A claim is proved when every run came to its end, and none left a doubt about it."""
     if name == "leakage" and attempts[0].leakage == "none":
-        return Claim("proved", _PROMISES["none"])
+        return Claim("proved", PROMISES["none"])
     for attempt in attempts:
         doubt = attempt.stuck or next((doubt for doubt in attempt.doubts if doubt.claim == name), None)
         if doubt:
@@ -124,7 +124,7 @@ def _statement(name: ClaimName, attempts: list[Attempt]) -> str:
         case "result":
             return "; ".join(_computes(attempt.routine) for attempt in attempts)
         case "leakage":
-            return _PROMISES[attempts[0].leakage]
+            return PROMISES[attempts[0].leakage]
         case "memory":
             deepest = max(found.stack_bytes for attempt in attempts for found in attempt.findings.values())
             return f"reads and writes stay in the buffers and in {deepest} bytes of stack"

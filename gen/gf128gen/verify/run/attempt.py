@@ -75,7 +75,7 @@ class Attempt:
             entered = start.cpu.copy(start)
             for path in returns_of(start):
                 path.check_balance()
-                _check_convention(path, entered)
+                check_convention(path, entered)
                 self.cycles += path.cpu.cycles
                 if signature is self.routine.function:
                     self._check_result(path, buffers[self.routine.output])
@@ -123,7 +123,10 @@ class Attempt:
     def _add_image(self, memory: Memory) -> None:
         image = self.program.image
         if self.program.cpu.elf_ram_offset is None:
-            memory.add("flash", Sum.of(image.base), range(len(image.code)), image.code, medium="flash")
+            for part in image.parts:
+                memory.add(
+                    "flash", Sum.of(part.address), range(len(part.contents)), part.contents, medium="flash"
+                )
         else:
             memory.add_program(image.base, image.code)
         for part in image.ram:
@@ -194,7 +197,7 @@ def first_difference(output: Sequence[Word], wanted: Sequence[Word]) -> Bit:
     return 0
 
 
-def _check_convention(path: Path, entered: Cpu) -> None:
+def check_convention(path: Path, entered: Cpu) -> None:
     cpu = path.cpu
     if path.memory.stack_top:
         path.breach("the stack pointer is not restored")

@@ -106,9 +106,9 @@ class OneInput:
         )
         self.addresses: dict[str, int] = {}
         image = program.image
-        self._taken = [range(part.address, part.address + len(part.contents)) for part in image.ram]
+        self._taken = [part.span for part in image.ram]
         if program.cpu.elf_ram_offset is None:
-            self._taken.append(range(image.base, image.base + len(image.code) + _PAGE))
+            self._taken += [range(part.address, part.span.stop + _PAGE) for part in image.parts]
         free = (1 << program.cpu.pointer_bits) - sum(map(len, self._taken))
         self.stack_room = min(MOST_STACK_BYTES, free // 4 // _PAGE * _PAGE)
 
