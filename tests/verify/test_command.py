@@ -211,6 +211,14 @@ def test_a_truncated_file(verify, built, tmp_path, name, length):
     assert "is truncated" in text
 
 
+def test_a_huge_file_is_refused_unread(verify, tmp_path):
+    with (tmp_path / "huge.o").open("wb") as file:
+        file.truncate(65 << 20)
+    status, text = verify(tmp_path / "huge.o", "--mcu", M3)
+    assert status == 2
+    assert "larger than 64 MB" in text
+
+
 def test_a_stripped_file(verify, built, tmp_path):
     subprocess.run(["arm-none-eabi-strip", built / "gf128.elf", "-o", tmp_path / "bare.elf"], check=True)
     status, text = verify(tmp_path / "bare.elf", "--mcu", M3)

@@ -20,7 +20,7 @@ from gf128gen.verify.image import Image, Segment
 from gf128gen.verify.source_lines import SourceLines
 
 MAGIC = b"\x7fELF"
-_LARGEST_MEMORY = 4 << 20
+_LARGEST_FILE, _LARGEST_MEMORY = 64 << 20, 4 << 20
 _DATA_SPACE = 1 << 16
 _PARSE_ERRORS = (
     *(ELFError, ConstructError, struct.error, zlib.error),
@@ -34,6 +34,10 @@ class Elf:
 
     def __init__(self, path: Path, target: Target, name: str) -> None:
         self._name, self._cpu = name, cpu_for(target)
+        if path.stat().st_size > _LARGEST_FILE:
+            raise Gf128Error(
+                f"{name} is larger than 64 MB. Give only the object file that holds the function."
+            )
         contents = path.read_bytes()
         if not contents.startswith(MAGIC):
             raise Gf128Error(
