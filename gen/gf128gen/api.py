@@ -3,6 +3,7 @@
 from gf128gen.errors import DesignError, Gf128Error
 from gf128gen.explore.results import Exploration, read_exploration
 from gf128gen.explore.search import explore_designs
+from gf128gen.gcm.library import generate_gcm
 from gf128gen.generator.kernel import Kernel, NotProvedError, generate
 from gf128gen.ir.builder import Builder
 from gf128gen.ir.ops import Value, Vector
@@ -12,6 +13,7 @@ from gf128gen.strategy import language
 from gf128gen.strategy.language import *  # noqa: F403
 from gf128gen.target import chip_names, load_target
 from gf128gen.verify import Proof, Routine, Subject, compare
+from gf128gen.verify.gcm import prove_gcm
 
 __all__ = [
     "Builder",
@@ -31,7 +33,9 @@ __all__ = [
     "compare",
     "explore_designs",
     "generate",
+    "generate_gcm",
     "load_target",
+    "prove_gcm",
     "read_exploration",
     "read_report",
 ]

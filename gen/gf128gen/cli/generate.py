@@ -7,6 +7,7 @@ import json
 import sys
 from typing import TYPE_CHECKING
 
+from gf128gen.cli import gcm
 from gf128gen.cli.main import Subparsers
 from gf128gen.cli.options import add_request_options, request_options
 from gf128gen.columns import format_table, printable
@@ -40,6 +41,7 @@ def add_parser(subparsers: Subparsers) -> None:
         help="print design, ir, virtual, allocated, asm, c or profile, and write nothing",
     )
     parser.add_argument("--no-verify", action="store_true", help="skip the proof; the files then say so")
+    gcm.add_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -53,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
     # The banner of a source file tells of its proof, and no other stage does.
     verify = not args.no_verify and stage in (None, "asm")
     try:
-        kernel = generate(
+        kernel = gcm.library(args, verify) or generate(
             args.design, **request_options(args), optimize=args.optimize, lang=args.lang, verify=verify
         )
     except NotProvedError as error:
@@ -103,6 +105,7 @@ def _summary(kernel: Kernel, folder: str) -> str:
             ),
             ("proof", "proved: result, class, memory, calling convention" if kernel.proof else "SKIPPED"),
         ]
+    rows = gcm.summary(report) or rows
     lines = [
         f"Wrote {', '.join(kernel.files)} to {folder}, for {report.target.name}.",
         "",

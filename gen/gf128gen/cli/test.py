@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gf128gen.cli.gcm import print_costs
 from gf128gen.cli.main import Subparsers
 from gf128gen.cli.table import print_table
 from gf128gen.columns import format_count
@@ -59,6 +60,7 @@ def _print_json(verdict: "Verdict") -> None:
         "simulator": verdict.simulator,
         "checks": [asdict(check) for check in verdict.checks],
         "measured": verdict.costs and asdict(verdict.costs),
+        **({"gcm": verdict.gcm_costs and asdict(verdict.gcm_costs)} if verdict.report.gcm else {}),
     }
     print(json.dumps(table, indent=2))
 
@@ -76,6 +78,8 @@ def _print_text(verdict: "Verdict") -> None:
             for name, label in _FIGURES.items()
         ]
         print_table([("", "measured", "reported"), *rows], right_aligned=(1, 2))
+        if verdict.gcm_costs:
+            print_costs(verdict)
         if costs.cycles_are_modelled:
             print(f"The cycles are modelled from the instructions that ran: {verdict.simulator} counts none.")
     failed = ", ".join(check.name for check in verdict.failures)

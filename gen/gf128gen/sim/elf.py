@@ -81,3 +81,10 @@ def read_elf(path: Path) -> Elf:
         )
     exports = {symbol.name: symbol for symbol in symbols if symbol.is_global}
     return Elf(path, tuple(sections.values()), symbols, exports)
+
+
+def undefined_symbols(path: Path) -> list[str]:
+    with path.open("rb") as file:
+        tables = [each for each in ELFFile(file).iter_sections() if isinstance(each, SymbolTableSection)]
+        symbols = (symbol for table in tables for symbol in table.iter_symbols())
+        return [symbol.name for symbol in symbols if symbol.name and symbol["st_shndx"] == "SHN_UNDEF"]

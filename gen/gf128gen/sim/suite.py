@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from gf128gen.report import Report
 from gf128gen.sim.checks import building, calling, figures, results, secrets
 from gf128gen.sim.checks.common import Note
+from gf128gen.sim.gcm import open_library
+from gf128gen.sim.gcm import suite as gcm
 from gf128gen.sim.kernel import DEFAULT_OPTIMIZATION, Costs, Kernel, open_kernel
 from gf128gen.sim.simulator import KernelError
 
@@ -47,6 +50,7 @@ class Verdict:
     checks: tuple[Check, ...]
     costs: Costs | None
     """None if the kernel is too broken to measure."""
+    gcm_costs: gcm.GcmCosts | None = None
 
     @property
     def failures(self) -> tuple[Check, ...]:
@@ -70,12 +74,27 @@ def check_folder(folder: Path | str, optimization: str = DEFAULT_OPTIMIZATION) -
             costs = kernel.costs
         except KernelError:  # the last check has said why
             costs = None
-        return Verdict(kernel.report, kernel.simulator.name, tuple(checks), costs)
+    gcm_costs = _check_gcm(folder, optimization, checks) if kernel.report.gcm else None
+    return Verdict(kernel.report, kernel.simulator.name, tuple(checks), costs, gcm_costs)
+
+
+def _check_gcm(folder: Path | str, optimization: str, checks: list[Check]) -> gcm.GcmCosts | None:
+    """Adds to `checks`, and measures the library if it has passed them."""
+    with open_library(folder, optimization) as library:
+        for number, (name, check) in enumerate(gcm.CHECKS.items()):
+            checks += filter(None, [_outcome(name, partial(check, library))])
+            if number == 0 and checks[-1].status == "failed":
+                break
+        return None if any(check.status == "failed" for check in checks) else gcm.measure(library)
 
 
 def run_check(kernel: Kernel, name: str) -> Check | None:
+    return _outcome(name, partial(CHECKS[name], kernel))
+
+
+def _outcome(name: str, check: Callable[[], str | None]) -> Check | None:
     try:
-        detail = CHECKS[name](kernel)
+        detail = check()
     except KernelError as error:
         return Check(name, "failed", str(error))
     return None if detail is None else Check(name, "note" if isinstance(detail, Note) else "ok", str(detail))

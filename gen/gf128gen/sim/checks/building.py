@@ -16,7 +16,7 @@ from gf128gen.toolchain import BuildError, link
 _BUILDS = (("-O0",), ("-Os",), ("-O2",), ("-O2", "-flto"))
 _LANGUAGES = {"C": ("-xc",), "C++": ("-xc++", "-fno-exceptions")}
 _LINES_SHOWN = 3
-_TOO_BIG = re.compile(r"will not fit|overflowed|truncated to fit")
+TOO_BIG = re.compile(r"will not fit|overflowed|truncated to fit")
 _DATA_MARK = re.compile(r"\$d(\.|$)")  # Arm's assemblers put this symbol where data starts among code
 
 
@@ -80,7 +80,7 @@ def callers(kernel: Kernel) -> str:
                 build = f"{language} at {' '.join(flags)}"
                 _run_caller(kernel, built, *flags, *language_flags)
         except (BuildError, KernelError) as error:
-            if not _TOO_BIG.search(str(error)):
+            if not TOO_BIG.search(str(error)):
                 gist = " ".join(line.strip() for line in str(error).splitlines()[:_LINES_SHOWN])
                 raise KernelError(f"from {build}: {gist}".replace(f"{kernel.work}/", "")) from None
             too_big.append(" ".join(flags))

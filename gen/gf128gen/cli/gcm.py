@@ -1,0 +1,127 @@
+"""What `generate`, `test` and `verify` do and print for AES-GCM."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import shlex
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from gf128gen.cli.options import request_options
+from gf128gen.cli.table import print_table
+from gf128gen.errors import Gf128Error
+
+if TYPE_CHECKING:
+    from gf128gen.generator.kernel import Kernel
+    from gf128gen.report import Report
+    from gf128gen.sim import Verdict
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("AES-GCM")
+    group.add_argument(
+        "--gcm", action="store_true", help="write all of AES-GCM; the budgets then bound the whole library"
+    )
+    group.add_argument("--key-bits", metavar="BITS", help="the AES key sizes to keep (default: 128,192,256)")
+    group.add_argument(
+        "--aes", metavar="SOURCE", help="generated (the default), or external to supply your own"
+    )
+
+
+def library(args: argparse.Namespace, verify: bool) -> Kernel | None:
+    """None without --gcm."""
+    given = {name: getattr(args, name) for name in ("key_bits", "aes") if getattr(args, name) is not None}
+    if not args.gcm:
+        for name in given:
+            raise Gf128Error(f"--{name.replace('_', '-')} is for AES-GCM. Add --gcm, or leave it out.")
+        return None
+    from gf128gen.gcm.library import generate_gcm
+
+    if args.lang.strip().lower() != "asm":
+        raise Gf128Error("--gcm writes AES and GHASH in assembly only. Leave --lang out.")
+    return generate_gcm(args.design, **request_options(args), optimize=args.optimize, verify=verify, **given)
+
+
+def summary(report: Report) -> list[tuple[str, str]]:
+    if not (gcm := report.gcm):
+        return []
+    from gf128gen.columns import printable
+    from gf128gen.gcm.files import assurance, sizes_line
+
+    unit = "modelled cycles" if report.cycles_are_modelled else "cycles"
+    aes = f" and {gcm.aes_cycles_per_block:,} in AES-{gcm.key_bits[0]}" if gcm.aes_cycles_per_block else ""
+    return [
+        ("GHASH", printable(report.design)),
+        ("AES", f"{gcm.aes}, for keys of {', '.join(map(str, gcm.key_bits))} bits"),
+        ("class", report.leakage),
+        (
+            "speed",
+            f"{report.cycles_per_block:,} {unit} a block in GHASH{aes}; `gf128gen test` times whole messages",
+        ),
+        ("size", sizes_line(gcm)),
+        *((title.lower(), text) for title, text in assurance(report, gcm)),
+    ]
+
+
+def print_costs(verdict: Verdict) -> None:
+    costs, gcm = verdict.gcm_costs, verdict.report.gcm
+    assert costs and gcm
+    rows = [
+        ("AES-GCM, the whole library", "measured", "at most"),
+        ("cycles, gf128_gcm_init", f"{costs.init_cycles:,}", ""),
+        ("bytes of flash", f"{costs.flash_bytes:,}", f"{gcm.most_flash_bytes:,}"),
+        ("bytes of context", f"{costs.context_bytes:,}", f"{gcm.context_bytes:,}"),
+        ("bytes of stream", f"{costs.stream_bytes:,}", ""),
+        ("bytes of stack", f"{costs.stack_bytes:,}", f"{gcm.most_stack_bytes:,}"),
+    ]
+    print()
+    print_table(rows, right_aligned=(1, 2))
+    stand_in = ", and a plain AES in C in place of yours" * (gcm.aes == "external")
+    print(
+        f"\nOne AES-{gcm.key_bits[0]}-GCM seal, with a 12-byte IV and 16 bytes of associated data{stand_in}:"
+    )
+    speeds = costs.cycles_per_byte
+    print_table(
+        [
+            ("bytes", *(f"{size:,}" for size in speeds)),
+            ("cycles a byte", *(f"{speed:,.1f}" for speed in speeds.values())),
+        ],
+        right_aligned=tuple(range(1, 1 + len(speeds))),
+    )
+
+
+def verify_library(args: argparse.Namespace, last_lines: Mapping[str, str]) -> int | None:
+    """The exit status, or None if the folder holds GHASH alone."""
+    from gf128gen.report import read_report
+
+    report = read_report(args.paths[0])
+    if report.gcm is None:
+        return None
+    from gf128gen.toolchain import compiler_command, compiler_version
+    from gf128gen.verify.gcm import prove_gcm
+    from gf128gen.verify.proof import EXIT_STATUS, worst
+    from gf128gen.verify.subject import DEFAULT_FLAGS
+
+    flags = DEFAULT_FLAGS if args.cflags is None else shlex.split(args.cflags)
+    proofs = prove_gcm(args.paths[0], leakage=args.leakage, flags=flags, timeout=args.timeout)
+    verdict = worst(proof.verdict for proof in proofs.values())
+    compiler = f"{compiler_version(report.target)}: {shlex.join([*compiler_command(report.target), *flags])}"
+    for proof in proofs.values() if args.lemmas else ():
+        proof.write_lemmas(args.lemmas)
+    if args.json:
+        table = {"mcu": report.target.name, "compiler": compiler, "verdict": verdict}
+        parts = {name: proof.to_json() for name, proof in proofs.items()}
+        print(json.dumps({**table, "parts": parts, "only_tested": report.gcm.only_tested}, indent=2))
+        return EXIT_STATUS[verdict]
+    print(f"{report.target.name}, {proofs['GHASH'].leakage}")
+    for name, proof in proofs.items():
+        heading = (
+            f"The mode, only for the code of {compiler}"
+            if name == "mode"
+            else f"{name}, SHA-256 {proof.sha256}"
+        )
+        print(f"\n{heading}\n{proof}")
+    print(f"\nNot proved, but tested by `gf128gen test`: {'; '.join(report.gcm.only_tested)}.")
+    print(last_lines[verdict])
+    return EXIT_STATUS[verdict]

@@ -1,0 +1,92 @@
+"""Picks an AES and a GHASH that fit the budgets together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from gf128gen.errors import Gf128Error
+from gf128gen.gcm.building import AesBuild
+from gf128gen.generator.choice import Pair
+from gf128gen.generator.request import Budget, Request
+
+_MOST_USUAL_STACK = 640
+_NEARLY = 1.15
+"""Where nothing fits a modest share of the chip, speed decides among those this near to the smallest."""
+
+
+class Allowance(NamedTuple):
+    """What the mode's C may take at -Os or -O2, by the width of a limb. `gf128gen test` checks it."""
+
+    flash: int
+    stack: int
+
+
+_MODE = {1: Allowance(3550, 200), 2: Allowance(2900, 200), 4: Allowance(2550, 270)}
+
+
+class Library(NamedTuple):
+    aes: AesBuild | None
+    """None if the user supplies the block function."""
+    ghash: Pair
+    limb_bytes: int
+    longest_key: int
+
+    @property
+    def key(self) -> int:
+        return self.ghash.key + (
+            self.aes.cipher.key_bytes if self.aes else self.limb_bytes + self.longest_key
+        )
+
+    @property
+    def flash(self) -> int:
+        return self.ghash.flash + (self.aes.flash if self.aes else 0) + _MODE[self.limb_bytes].flash
+
+    @property
+    def stack(self) -> int:
+        return max(self.ghash.hash.stack, self.aes.stack if self.aes else 0) + _MODE[self.limb_bytes].stack
+
+    @property
+    def cycles(self) -> int:
+        """For a block, in the assembly."""
+        return self.ghash.hash.cycles + (self.aes.cycles if self.aes else 0)
+
+    def fits(self, budget: Budget) -> bool:
+        return budget.allows(self.key, self.flash, self.stack)
+
+    def excess(self, budget: Budget) -> float:
+        pairs = (self.key, budget.key), (self.flash, budget.flash), (self.stack, budget.stack)
+        return max(taken / max(allowed, 1) for taken, allowed in pairs)
+
+
+def modest(request: Request) -> Budget:
+    """The user's budgets, and elsewhere a share of the chip that leaves room for the firmware."""
+    chip = request.target
+    shares = {
+        "key": chip.ram // 4,
+        "flash": chip.flash * 3 // 8,
+        "stack": min(chip.ram * 5 // 32, _MOST_USUAL_STACK),
+    }
+    return replace(
+        request.limits,
+        **{name: size for name, size in shares.items() if getattr(request, f"max_{name}") is None},
+    )
+
+
+def choose(candidates: Sequence[Library], request: Request, subject: str) -> Library:
+    allowed, usual = [each for each in candidates if each.fits(request.limits)], modest(request)
+    if not allowed:
+        nearest = min(
+            candidates, key=lambda each: max(each.excess(request.limits), (each.key + each.stack) / usual.ram)
+        )
+        raise Gf128Error(
+            f"{subject} fits {' '.join(request.budget_flags) or 'the chip'}; the nearest needs "
+            f"{nearest.key} bytes of context, {nearest.flash} of flash and {nearest.stack} of stack. "
+            "--key-bits 128 or --aes external takes less."
+        )
+    least = min(each.excess(usual) for each in allowed)
+    near = [each for each in allowed if each.excess(usual) <= (1 if least <= 1 else least * _NEARLY)]
+    if request.optimize == "size":
+        return min(near, key=lambda each: (each.flash, each.key, each.cycles))
+    return min(near, key=lambda each: (each.cycles, each.flash, each.key + each.stack))

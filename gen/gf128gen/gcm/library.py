@@ -1,0 +1,143 @@
+"""`generate_gcm`: a GHASH kernel with an AES and the mode around it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gf128gen.errors import Gf128Error
+from gf128gen.gcm.building import AesBuild, ciphers_for
+from gf128gen.gcm.choice import Library, choose
+from gf128gen.gcm.files import write_files
+from gf128gen.gcm.fips197 import KEY_BITS
+from gf128gen.generator.building import Build
+from gf128gen.generator.catalogue import catalogue_for
+from gf128gen.generator.choice import Pair, pairs
+from gf128gen.generator.kernel import Kernel, NotProvedError, assembly_kernel, plan_for
+from gf128gen.generator.naming import parse_design
+from gf128gen.generator.plan import Plan
+from gf128gen.generator.request import Request, Size, one_of
+from gf128gen.generator.user_code import blaming_user_code
+from gf128gen.ir.printer import show
+from gf128gen.isa import backend_for
+from gf128gen.machine.assembler import link
+from gf128gen.machine.printer import show_placed, show_virtual
+from gf128gen.output import digest
+from gf128gen.report import AES_FILE, REPORT_FILE, GcmReport
+from gf128gen.strategy.design import Design
+
+if TYPE_CHECKING:
+    from gf128gen.verify import Proof
+
+
+@dataclass(frozen=True, eq=False)
+class _GcmKernel(Kernel):
+    _aes: AesBuild | None = field(repr=False)
+
+    def show(self, stage: str) -> str:
+        """GHASH, and then AES."""
+        shown, aes = [super().show(stage)], self._aes
+        routines = [routine for each in aes.compiled for routine in each.routines] if aes else []
+        match aes and stage.strip().lower():
+            case "ir" if aes:
+                shown += [show(each.body) for each in aes.compiled]
+            case "virtual":
+                shown += map(show_virtual, routines)
+            case "allocated" if aes:
+                shown += [show_placed(routine, aes.backend) for routine in routines]
+            case "asm":
+                shown.append(self.files[AES_FILE].rstrip("\n"))
+        return "\n\n".join(shown)
+
+
+def generate_gcm(
+    design: Design | str | Path | None = None,
+    *,
+    mcu: str | Path,
+    leakage: str | None = None,
+    max_key: Size = None,
+    max_flash: Size = None,
+    max_stack: Size = None,
+    optimize: str = "speed",
+    key_bits: int | str | Iterable[int] = KEY_BITS,
+    aes: str = "generated",
+    verify: bool = True,
+) -> Kernel:
+    """As `generate`, for the whole of AES-GCM. `design` is that of GHASH; `report.gcm` tells of the rest."""
+    request = Request.of(mcu, leakage, max_key, max_flash, max_stack, optimize)
+    if request.optimize == "mul":
+        raise Gf128Error("AES-GCM has no use for gf128_mul. With --gcm, --optimize is speed or size.")
+    sizes, is_external = _key_sizes(key_bits), one_of("--aes", aes, ("generated", "external")) == "external"
+    with blaming_user_code():
+        plan, chosen, options = _plan(request, design, sizes, is_external)
+    options += ["--gcm", *(["--key-bits", ",".join(map(str, sizes))] if sizes != KEY_BITS else [])]
+    options += ["--aes", "external"] * is_external + ["--no-verify"] * (not verify)
+    command = request.command("generate", *options, usual_leakage=plan.usual_leakage)
+    kernel = assembly_kernel(plan, command, verify)
+    proof = _prove(chosen.aes, plan) if verify and chosen.aes else None
+    report = replace(kernel.report, gcm=_report(chosen, sizes, proof))
+    files = {name: text for name, text in kernel.files.items() if name != REPORT_FILE}
+    files |= write_files(report, chosen.aes, plan.hashing.traits)
+    report = replace(report, files={name: digest(text) for name, text in files.items()})
+    kernel = replace(kernel, report=report, files=files | {REPORT_FILE: report.to_json()})
+    return _GcmKernel(**vars(kernel), _aes=chosen.aes)
+
+
+def _key_sizes(given: int | str | Iterable[int]) -> tuple[int, ...]:
+    listed = str(given).split(",") if isinstance(given, int | str) else list(map(str, given)) or [""]
+    return tuple(sorted({int(one_of("--key-bits", word, list(map(str, KEY_BITS)))) for word in listed}))
+
+
+def _plan(
+    request: Request, design: Design | str | Path | None, sizes: Sequence[int], is_external: bool
+) -> tuple[Plan, Library, list[str]]:
+    target, options = request.target, list[str]()
+    if design is None:
+        leakage = request.leakage or "strict"
+        hashes = pairs(catalogue_for(target), leakage)
+    else:
+        plan, options = plan_for(replace(request, optimize="size"), design, for_c=False)
+        leakage, hashes = plan.leakage, [Pair(plan.hashing.hash_costs(), plan.multiplying.mul_costs())]
+    ciphers = (
+        [None] if is_external else [AesBuild(each, target) for each in ciphers_for(target, leakage, sizes)]
+    )
+    limb_bytes = backend_for(target).traits.limb_bytes
+    candidates = [Library(aes, pair, limb_bytes, sizes[-1] // 8) for aes in ciphers for pair in hashes]
+    chosen = choose(candidates, request, f"no {leakage} AES-GCM for {target.name}")
+    if design is None:
+        builds = {costs.design: Build(parse_design(costs.design), target) for costs in chosen.ghash}
+        plan = Plan(builds[chosen.ghash.hash.design], builds[chosen.ghash.mul.design], leakage, "strict")
+    return plan, chosen, options
+
+
+def _prove(aes: AesBuild, plan: Plan) -> Proof:
+    from gf128gen.verify import Image
+    from gf128gen.verify.gcm import AesShape, prove_aes
+
+    cipher, backend = aes.cipher, aes.backend
+    code, addresses = link([each.function for each in aes.compiled], backend)
+    symbols = {name: at for name, at in addresses.items() if name.startswith("gf128_")}
+    shape = AesShape(
+        cipher.key_bits, cipher.key_bytes, cipher.counter_bytes, cipher.blocks, cipher.traits.limb_bytes
+    )
+    proof = prove_aes(Image(code, symbols, backend.flash_start), backend.target, plan.leakage, shape)
+    if not proof.proved:
+        raise NotProvedError(proof)
+    return proof
+
+
+def _report(chosen: Library, sizes: Sequence[int], proof: Proof | None) -> GcmReport:
+    aes = chosen.aes
+    return GcmReport(
+        aes=aes.cipher.name if aes else "external",
+        key_bits=sizes,
+        blocks_a_call=aes.cipher.blocks if aes else 1,
+        aes_cycles_per_block=aes.cycles if aes else None,
+        aes_secret_addresses=bool(aes and aes.cipher.secret_addresses),
+        context_bytes=chosen.key,
+        most_flash_bytes=chosen.flash,
+        most_stack_bytes=chosen.stack,
+        aes_proof=proof.to_json() if proof else None,
+    )

@@ -1,0 +1,173 @@
+"""A folder of AES-GCM, built with the real toolchain and ready to run scripts."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from gf128gen.errors import Gf128Error
+from gf128gen.report import AES_FILE, GCM_HEADER_FILE, MODE_FILE, SOURCE_FILES, read_report
+from gf128gen.sim.bench import Bench, Buffer, Call, Entry, compile_harness
+from gf128gen.sim.elf import read_elf
+from gf128gen.sim.gcm.reference import sbox
+from gf128gen.sim.gcm.script import FILLER, Area, Script
+from gf128gen.sim.kernel import DEFAULT_OPTIMIZATION, PLAIN, TRACED
+from gf128gen.sim.simulator import KernelError
+from gf128gen.target import Target
+from gf128gen.toolchain import compile_file
+
+ONE_SHOT = ("gcm_init", "gcm_seal", "gcm_open")
+FUNCTIONS = (
+    *ONE_SHOT,
+    *("gmac", "gmac_check", "gcm_wipe"),
+    *("gcm_start", "gcm_aad", "gcm_encrypt", "gcm_decrypt", "gcm_finish", "gcm_check"),
+)
+_HERE = Path(__file__).parent
+_STEP_WORDS = 12
+_STACK_ROOM = 2048
+
+
+class Runner:
+    """Runs scripts on any objects that offer some of the API. A fault raises KernelError."""
+
+    def __init__(
+        self,
+        target: Target,
+        objects: Sequence[Path],
+        work: Path,
+        flags: Sequence[str],
+        functions: Sequence[str] = FUNCTIONS,
+    ) -> None:
+        """`flags` are for the driver, and lead to gf128_gcm.h."""
+        self.target = target
+        told = "-DFUNCTIONS=" + " ".join(f"TELL({name})" for name in functions)
+        driver = compile_file(target, _HERE / "driver.c", work / "driver.o", [*flags, told])
+        harness = compile_harness(target, work)
+        kept = ("run_script", "tell_addresses", *read_elf(harness).exports)
+        options = ["--gc-sections", "--entry=run_script", *(f"--undefined={name}" for name in kept)]
+        self._bench = Bench(target, [harness, driver, *objects], work / "gcm.elf", _STACK_ROOM, options)
+        self._functions, self._addresses = functions, dict[str, int]()
+        self._word = 2 if target.core.return_address_bytes else 4
+
+    def close(self) -> None:
+        self._bench.close()
+
+    def _address(self, name: str) -> int:
+        if not self._addresses:
+            names, word = ("arena", "nothing", *self._functions), self._word
+            facts = self._bench.call(
+                "tell_addresses", [Buffer("arena", bytes(word * len(names)))], PLAIN
+            ).output
+            self._addresses = {
+                n: int.from_bytes(facts[i * word :][:word], "little") for i, n in enumerate(names)
+            }
+        return self._addresses[name]
+
+    def run(self, script: Script, entry: Entry = PLAIN, *, idle: bool = False) -> Call:
+        """With `idle`, each call goes to a function that does nothing, and no result is checked."""
+        base, word, listed = self._address("arena"), self._word, []
+        for step in script.steps:
+            numbers = [base + a.start if isinstance(a, Area) else a for a in (step.status, *step.arguments)]
+            listed += [self._address("nothing" if idle else step.function), *numbers]
+            listed += [0] * (-len(listed) % _STEP_WORDS)
+        before = bytes(script.arena) + bytes([FILLER]) * 4
+        steps = Buffer("script", b"".join(number.to_bytes(word, "little") for number in (*listed, 0)))
+        arena = Buffer("arena", before)
+        call = self._bench.call(
+            "run_script", [arena, steps, arena], entry
+        )  # The last one sets the time allowed.
+        if not idle:
+            self._check(script, before, call)
+        return call
+
+    def _check(self, script: Script, before: bytes, call: Call) -> None:
+        after = bytearray(call.output)
+        for step in script.steps:
+            status = int.from_bytes(after[step.status.start :][: self._word], "little", signed=True)
+            if step.wanted not in (None, status):
+                raise KernelError(
+                    f"gf128_{step.function} returns {status}, not {step.wanted}{call.circumstances}"
+                )
+        for area in script.areas:
+            span = slice(area.start, area.start + area.size)
+            if area.wanted not in (None, after[span]):
+                raise KernelError(f"{area.name} is wrong{call.circumstances}")
+            after[span] = before[span]
+        if after != before:
+            address = next(at for at, byte in enumerate(after) if byte != before[at])
+            nearest = min(
+                script.areas, key=lambda a: min(abs(a.start - address), abs(a.start + a.size - address))
+            )
+            raise KernelError(f"a call writes outside {nearest.name}")
+
+    def keyed(self, script: Script, key: bytes) -> Script:
+        """Gives an empty script a context that is ready, so that measuring it leaves out the key's set-up."""
+        first = Script(script.context_bytes, script.stream_bytes)
+        first.init(key)
+        span = slice(first.gcm.start, first.gcm.start + first.gcm.size)
+        script.arena[span] = script.gcm.wanted = self.run(first).output[span]
+        return script
+
+    def measure(self, script: Script) -> tuple[int, int]:
+        """The cycles of the script's calls, less those of calls that do nothing; and their stack."""
+        busy, idle = self.run(script, TRACED), self.run(script, TRACED, idle=True)
+        return (
+            busy.cycles - idle.cycles,
+            busy.stack_bytes - idle.stack_bytes + self.target.core.return_address_bytes,
+        )
+
+
+class Library:
+    def __init__(
+        self, folder: Path, work: Path, optimization: str, caller_flags: Sequence[str] = ("-Os",)
+    ) -> None:
+        self.report, self.folder, self.work, self.optimization = (
+            read_report(folder),
+            folder,
+            work,
+            optimization,
+        )
+        if self.report.gcm is None:
+            raise Gf128Error(f"{folder} holds no AES-GCM. Generate it with --gcm.")
+        self.gcm, self.target = self.report.gcm, self.report.target
+        self.is_external = self.gcm.aes == "external"
+        sources = [SOURCE_FILES["asm"], MODE_FILE, *[AES_FILE] * (not self.is_external)]
+        for name in (GCM_HEADER_FILE, *sources):
+            if not (folder / name).is_file():
+                raise Gf128Error(f"{folder / name} is missing. Run `gf128gen generate` again.")
+        self.objects = [self._compile(folder / name, *optimization.split()) for name in sources]
+        probe = read_elf(self._compile(_HERE / "probe.c")).exports
+        self.context_bytes, self.stream_bytes, self.lengths_at = (
+            probe[name].size for name in ("context_bytes", "stream_bytes", "lengths_at")
+        )
+        self.supplied = []
+        if self.is_external:
+            self.supplied = [self._compile(_HERE / "block.c", "-Os", f"-DSBOX={','.join(map(str, sbox()))}")]
+        flags = [f"-I{folder.absolute()}", *caller_flags]
+        self.runner = Runner(self.target, [*self.objects, *self.supplied], work, flags)
+
+    def _compile(self, source: Path, *flags: str) -> Path:
+        return compile_file(
+            self.target, source, self.work / f"{source.name}.o", [f"-I{self.folder.absolute()}", *flags]
+        )
+
+    def close(self) -> None:
+        self.runner.close()
+
+    def script(self, offset: int = 0) -> Script:
+        return Script(self.context_bytes, self.stream_bytes, offset)
+
+    def run(self, script: Script, entry: Entry = PLAIN) -> Call:
+        return self.runner.run(script, entry)
+
+
+@contextmanager
+def open_library(
+    folder: Path | str, optimization: str = DEFAULT_OPTIMIZATION, caller_flags: Sequence[str] = ("-Os",)
+) -> Iterator[Library]:
+    """Builds the folder, in a temporary one. `optimization` has the compiler's flags for the mode."""
+    with (
+        tempfile.TemporaryDirectory(prefix="gf128gen-") as work,
+        closing(Library(Path(folder), Path(work), optimization, caller_flags)) as library,
+    ):
+        yield library

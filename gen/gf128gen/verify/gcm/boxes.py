@@ -1,0 +1,181 @@
+"""A canonical form for the bits of AES: sums of wires.
+
+A wire is an input bit, or a function of one byte that FIPS 197 puts through its S-box. Each such byte is a
+Box, and its functions are held as truth tables, in a basis that starts with the S-box's inputs and outputs.
+So code that reaches the S-box by any circuit or table ends with the specification's own sum, and the next
+round starts from equal bits. Whatever cannot be placed in a box becomes a new unknown, which is sound.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from operator import xor
+from random import Random
+
+from gf128gen.verify.algebra.bits import JUNK, SECRET, Bit, Gate, Opaque, Unknown
+
+ALL_CASES = (1 << 256) - 1
+_INPUTS = slice(1, 9)
+_FIRST_OUTPUT, _FIRST_PRODUCT = 9, 17
+
+
+def multiply(a: int, b: int) -> int:
+    """In the field of AES."""
+    product = 0
+    for position in reversed(range(8)):
+        product = product << 1 ^ (product >> 7) * 0x11B ^ a * (b >> position & 1)
+    return product
+
+
+@cache
+def sbox_entry(byte: int) -> int:
+    """Section 5.1.1 of FIPS 197. The inverse is the 254th power."""
+    inverse, square = 1, byte
+    for _ in range(7):
+        square = multiply(square, square)
+        inverse = multiply(inverse, square)
+    bits = (sum(inverse >> (i + k) % 8 for k in (0, 4, 5, 6, 7)) & 1 for i in range(8))
+    return sum(bit << i for i, bit in enumerate(bits)) ^ 0x63
+
+
+def truth_tables(entries: Sequence[int], width: int) -> list[int]:
+    """For each bit of the entries, the cases in which it is set."""
+    return [sum((entry >> bit & 1) << case for case, entry in enumerate(entries)) for bit in range(width)]
+
+
+class Wire(Unknown):
+    __slots__ = ("box", "table", "tag")
+
+    def __init__(self, tag: int, box: Box | None = None, table: int = 0) -> None:
+        super().__init__(SECRET | JUNK)
+        self.tag, self.box, self.table = tag, box, table
+        """The XOR of tags finds a sum quickly. A match is then checked."""
+
+
+class Box:
+    def __init__(self, inputs: Sequence[Bit]) -> None:
+        self.inputs = inputs
+        self.wires: dict[int, Wire] = {}
+        """By their numbers in the basis."""
+        self.bits: dict[int, Bit] = {}
+        """By their truth tables."""
+        self._sums: dict[int, Bit] = {0: 0}
+
+    def sum_of_inputs(self, chosen: int) -> Bit:
+        if chosen not in self._sums:
+            self._sums[chosen] = (
+                self.sum_of_inputs(chosen & chosen - 1) ^ self.inputs[(chosen & -chosen).bit_length() - 1]
+            )
+        return self._sums[chosen]
+
+
+class Boxes:
+    def __init__(self) -> None:
+        self._random = Random(0)
+        self._boxes: dict[tuple[Bit, ...], Box] = {}
+        self._by_tag: dict[int, tuple[Box, int]] = {}
+        self._basis: list[int] = []
+        self._echelon: list[tuple[int, int]] = []
+        self._expressed: dict[int, tuple[int, int, list[int]]] = {}
+        self._outputs = truth_tables([sbox_entry(byte) for byte in range(256)], 8)
+        for table in (ALL_CASES, *truth_tables(range(256), 8), *self._outputs):
+            self._express(table)
+        assert len(self._basis) == _FIRST_PRODUCT
+        self._linear = all_sums(self._basis[_INPUTS])
+
+    def variable(self) -> Bit:
+        return settled(Wire(self._random.getrandbits(64)).bit())
+
+    def substitute(self, byte: Sequence[Bit]) -> list[Bit]:
+        """The specification's S-box."""
+        if all(isinstance(bit, int) for bit in byte):
+            entry = sbox_entry(sum(bit << i for i, bit in enumerate(byte) if isinstance(bit, int)))
+            return [entry >> i & 1 for i in range(8)]
+        if (box := self._boxes.get(tuple(byte))) is None:
+            box = self._boxes[tuple(byte)] = Box(byte)
+            tags = all_sums([_tag(bit) for bit in byte])
+            self._by_tag.update((tag, (box, chosen)) for chosen, tag in enumerate(tags))
+        return [self.bit_of(box, table) for table in self._outputs]
+
+    def bit_of(self, box: Box, table: int) -> Bit:
+        """The function of a box's byte that has this truth table."""
+        if table not in box.bits:
+            one, inputs, others = self._express(table)
+            for number in others:
+                if number not in box.wires:
+                    owner = box if number >= _FIRST_PRODUCT else None
+                    box.wires[number] = Wire(self._random.getrandbits(64), owner, self._basis[number])
+            rest: Bit = Opaque(one, frozenset(map(box.wires.__getitem__, others))) if others else one
+            box.bits[table] = settled(rest ^ box.sum_of_inputs(inputs))
+        return box.bits[table]
+
+    def place(self, bit: Bit) -> tuple[Box, int] | None:
+        """The box of whose byte the bit is a function, and its truth table."""
+        if isinstance(bit, int):
+            return None
+        box, table, tag = None, 0, 0
+        rest: list[Gate] = []
+        for gate in bit.gates:
+            if not isinstance(gate, Wire):
+                return None
+            if gate.box is None:
+                rest.append(gate)
+                tag ^= gate.tag
+            elif box is None or box is gate.box:
+                box, table = gate.box, table ^ gate.table
+            else:
+                return None
+        constant = bit.polynomial
+        if rest:
+            found, chosen = self._by_tag.get(tag, (None, 0))
+            if found is None or box not in (None, found):
+                return None
+            box, linear = found, found.sum_of_inputs(chosen)
+            if isinstance(linear, int) or len(rest) != len(linear.gates) or not linear.gates.issuperset(rest):
+                return None
+            table, constant = table ^ self._linear[chosen], constant ^ linear.polynomial
+        return (box, table ^ ALL_CASES * constant) if box and constant <= 1 else None
+
+    def product(self, a: Bit, b: Bit) -> Bit:
+        first, second = self.place(a), self.place(b)
+        if first and second and first[0] is second[0]:
+            return self.bit_of(first[0], first[1] & second[1])
+        return self.variable()
+
+    def _express(self, table: int) -> tuple[int, int, list[int]]:
+        """A table in the basis, which grows if it must: its constant, its inputs as a mask, and the rest."""
+        if table not in self._expressed:
+            rest, used = table, 0
+            for member, sources in self._echelon:
+                if rest ^ member < rest:
+                    rest, used = rest ^ member, used ^ sources
+            if rest:
+                self._echelon.append((rest, used | 1 << len(self._basis)))
+                used = 1 << len(self._basis)
+                self._basis.append(table)
+            others = [number for number in range(_FIRST_OUTPUT, len(self._basis)) if used >> number & 1]
+            self._expressed[table] = used & 1, used >> 1 & 0xFF, others
+        return self._expressed[table]
+
+
+def settled(bit: Bit) -> Bit:
+    """Tells the general algebra that it need not look for a simpler form."""
+    if isinstance(bit, Opaque):
+        bit.normal = bit
+    return bit
+
+
+def _tag(bit: Bit) -> int:
+    tag = 0
+    for gate in () if isinstance(bit, int) else bit.gates:
+        tag ^= gate.tag if isinstance(gate, Wire) else 0
+    return tag
+
+
+def all_sums(members: Sequence[int], plus: Callable[[int, int], int] = xor) -> list[int]:
+    """Of every subset, by its mask."""
+    sums = [0]
+    for member in members:
+        sums += [plus(total, member) for total in sums]
+    return sums

@@ -1,0 +1,219 @@
+"""Runs the mode's object code for all secrets at once, at a list of lengths.
+
+It follows only what is secret, not its value. Keys, IVs, data and tags are secret. A call that checks a tag
+may take one branch on a secret, if its two arms return different results: the branch then tells nothing more.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gf128gen.target import Leakage, Target
+from gf128gen.verify.algebra import words
+from gf128gen.verify.algebra.bits import Bit, Unknown, unknown
+from gf128gen.verify.algebra.facts import Facts
+from gf128gen.verify.algebra.solver import Ledger, OutOfTimeError, keeping
+from gf128gen.verify.algebra.sums import Sum
+from gf128gen.verify.algebra.words import Word
+from gf128gen.verify.cpu import Program
+from gf128gen.verify.findings import ClaimName, Doubt, Findings, StuckError
+from gf128gen.verify.gcm.calling import claims_of, deadline, enter, memory_for
+from gf128gen.verify.image import Image
+from gf128gen.verify.proof import FunctionCosts, Proof
+from gf128gen.verify.run.attempt import OUT_OF_TIME, check_convention
+from gf128gen.verify.run.inputs import MOST_STACK_BYTES
+from gf128gen.verify.run.path import Call, Path, UndeterminedError
+
+_GAP = 64
+_ARGUMENTS = 10
+_LENGTHS = (
+    # IV, associated data, text, tag
+    (12, 0, 0, 16),
+    (12, 16, 16, 16),
+    (12, 1, 1, 4),
+    (12, 20, 47, 12),
+    (12, 33, 96, 8),
+    (1, 15, 17, 13),
+    (16, 0, 64, 14),
+    (60, 17, 81, 15),
+)
+_PAST_THE_CACHE = 4112
+_PIECE = 19
+
+
+class ModeShape(NamedTuple):
+    key_bits: Sequence[int]
+    context_bytes: int
+    stream_bytes: int
+
+
+class _Buffer:
+    """Its bytes start secret. Those of a context or a stream carry over from call to call."""
+
+    def __init__(self, name: str, size: int, *, odd: bool = False) -> None:
+        self.name, self.odd = name, odd
+        self.contents: list[Word | None] = [None] * size
+
+
+def prove_mode(
+    image: Image, target: Target, leakage: Leakage, shape: ModeShape, timeout: float | None
+) -> Proof:
+    runner = _Runner(Program(image, target), shape)
+    with keeping(Ledger(deadline(timeout))):
+        runner.run()
+    scope = f"for all secrets, in {runner.calls} calls at fixed lengths"
+    statements: dict[ClaimName, str] = {
+        "leakage": f"{scope}: no address depends on a secret, and no branch but that on a tag's verdict",
+        "memory": f"{scope}: accesses stay in the buffers, and a refused open writes nothing",
+        "convention": f"{scope}: the calling convention holds",
+    }
+    claims = claims_of(runner.program, [runner.findings], statements)
+    functions = {"the mode, with stand-ins": FunctionCosts(runner.findings.stack_bytes, None, None)}
+    return Proof(claims, leakage, runner.findings.secret_addresses, False, functions, image.sha256, ())
+
+
+class _Runner:
+    def __init__(self, program: Program, shape: ModeShape) -> None:
+        self.program, self.shape, self.findings, self.calls = program, shape, Findings(), 0
+
+    def run(self) -> None:
+        gcm, stream = _Buffer("gcm", self.shape.context_bytes), _Buffer("stream", self.shape.stream_bytes)
+        for bits in self.shape.key_bits:
+            self._call("gcm_init", [gcm, _Buffer("key", bits // 8), bits // 8], [gcm])
+        for number, lengths in enumerate((*_LENGTHS, (12, 0, _PAST_THE_CACHE, 16))):
+            names, odd = ("iv", "aad", "in", "tag"), number % 2 == 0
+            iv, aad, text, tag = (
+                (_Buffer(name, size, odd=odd), size) for name, size in zip(names, lengths, strict=True)
+            )
+            out = _Buffer("out", lengths[2], odd=odd)
+            self._call("gcm_seal", [gcm, *iv, *aad, *text, out, *tag], [out, tag[0]])
+            if lengths not in _LENGTHS:
+                continue
+            self._call("gcm_open", [gcm, *iv, *aad, *text, out, *tag], [out], has_verdict=True)
+            self._call("gmac", [gcm, *iv, *aad, *tag], [tag[0]])
+            self._call("gmac_check", [gcm, *iv, *aad, *tag], [], has_verdict=True)
+            for update, last in (("gcm_encrypt", "gcm_finish"), ("gcm_decrypt", "gcm_check")):
+                self._call("gcm_start", [stream, gcm, *iv], [stream])
+                for size in _pieces(lengths[1]):
+                    self._call("gcm_aad", [stream, _Buffer("aad", size, odd=odd), size], [stream], gcm)
+                for size in _pieces(lengths[2]):
+                    out = _Buffer("out", size, odd=odd)
+                    self._call(update, [stream, _Buffer("in", size, odd=odd), size, out], [stream, out], gcm)
+                checks = last == "gcm_check"
+                self._call(last, [stream, *tag], [stream, *[tag[0]] * (not checks)], gcm, has_verdict=checks)
+
+    def _call(
+        self,
+        name: str,
+        arguments: Sequence[_Buffer | int],
+        outputs: Sequence[_Buffer],
+        *others: _Buffer,
+        has_verdict: bool = False,
+    ) -> None:
+        if self.findings.stuck:
+            return
+        self.calls += 1
+        call = Call(self.program, "call", "strict", self.findings)
+        try:
+            self._run(call, f"gf128_{name}", arguments, outputs, others, has_verdict)
+        except (StuckError, OutOfTimeError) as error:
+            message = OUT_OF_TIME if isinstance(error, OutOfTimeError) else str(error)
+            self.findings.stuck = Doubt(None, message, call.function, call.last_address)
+
+    def _run(
+        self,
+        call: Call,
+        function: str,
+        arguments: Sequence[_Buffer | int],
+        outputs: Sequence[_Buffer],
+        others: Sequence[_Buffer],
+        has_verdict: bool,
+    ) -> None:
+        kind, image = self.program.cpu, self.program.image
+        width, caller = kind.pointer_bits // 8, image.base + len(image.code) + _GAP & ~1
+        free = _aligned(max(kind.ram_start, caller if kind.elf_ram_offset is None else 0)) + MOST_STACK_BYTES
+        memory = memory_for(self.program, Sum.of(free))
+        listed, status = _Buffer("the arguments", _ARGUMENTS * width), _Buffer("the status", width)
+        buffers = {each for each in (*arguments, *others, listed, status) if isinstance(each, _Buffer)}
+        addresses = {}
+        # The context comes first, so that it stays where a stream points.
+        for buffer in sorted(buffers, key=lambda each: (each.name != "gcm", each.name)):
+            addresses[buffer] = _aligned(free) + buffer.odd
+            free = addresses[buffer] + len(buffer.contents)
+        numbers = [addresses[each] if isinstance(each, _Buffer) else each for each in arguments]
+        listed.contents = [
+            *b"".join(n.to_bytes(width, "little") for n in numbers).ljust(_ARGUMENTS * width, b"\0")
+        ]
+        for buffer, address in addresses.items():
+            writable = buffer in (*outputs, status)
+            memory.add(
+                buffer.name, Sum.of(address), range(len(buffer.contents)), buffer.contents, writable=writable
+            )
+
+        start = Path(call, memory, Facts())
+        entry = image.entry(function)
+        pointer = entry + kind.code_address_tag if kind.elf_ram_offset is None else entry // 2
+        flags: dict[str, Bit] = dict.fromkeys(kind.preserved_flags, 1)
+        entered = enter(start, Sum.of(caller), [pointer, addresses[listed], addresses[status]], flags)
+        call.function, before = function, dict(memory.cells)
+        results = []
+        for path in _returns(start, may_fork=has_verdict):
+            check_convention(path, entered)
+            results.append(words.join([path.memory.byte(addresses[status] + at) for at in range(width)]))
+            for buffer in outputs:
+                cells = range(addresses[buffer], addresses[buffer] + len(buffer.contents))
+                if buffer.name in ("gcm", "stream"):
+                    buffer.contents = [path.memory.cells.get(cell) for cell in cells]
+                elif results[-1] != 0 and any(
+                    path.memory.cells.get(cell) != before.get(cell) for cell in cells
+                ):
+                    path.doubt("memory", f"it writes to {buffer.name}, though it fails")
+        wanted = [0, (1 << kind.pointer_bits) - 1] if has_verdict else [0]
+        if len(results) != len(wanted) or any(each not in results for each in wanted):
+            raise StuckError(
+                "a secret branch is not the tag's verdict" if has_verdict else "a good call is refused"
+            )
+
+
+def _returns(path: Path, may_fork: bool) -> Iterator[Path]:
+    cpu = path.cpu
+    while not path.has_returned:
+        if not isinstance(cpu.pc, int):
+            raise StuckError("a jump depends on a secret")
+        before = cpu.registers.copy()
+        try:
+            path.step(cpu.pc)
+        except UndeterminedError as error:
+            if not may_fork:
+                raise StuckError("a branch depends on a secret") from None
+            for answer in (False, True):
+                arm = path.copy()
+                arm.assumed = {error.condition: answer, error.condition ^ 1: not answer}
+                yield from _returns(arm, may_fork=False)
+            return
+        for number, word in enumerate(cpu.registers):
+            if word is not before[number] and not isinstance(word, int):
+                cpu.registers[number] = _blurred(word)
+    yield path
+
+
+def _blurred(word: Word) -> Word:
+    """Forgets how a secret came about, which keeps the run quick."""
+    if not isinstance(word, tuple):
+        return words.junk(words.width_of(word))
+    return tuple(
+        bit
+        if isinstance(bit, int) or (len(bit.gates) == 1 and isinstance(next(iter(bit.gates)), Unknown))
+        else unknown()
+        for bit in word
+    )
+
+
+def _pieces(length: int) -> list[int]:
+    """Short, then long, so that a piece both ends a block and spans others."""
+    return [length] if length <= _PIECE else [_PIECE, length - _PIECE]
+
+
+def _aligned(address: int) -> int:
+    return (address + 2 * _GAP) // _GAP * _GAP

@@ -1,0 +1,49 @@
+"""The cipher of FIPS 197, on bytes that are lists of bits, from the lowest."""
+
+from collections.abc import Callable, Sequence
+
+from gf128gen.verify.algebra.bits import Bit
+
+Byte = Sequence[Bit]
+Sbox = Callable[[Byte], Byte]
+
+
+def add(first: Byte, *others: Byte) -> Byte:
+    for other in others:
+        first = [a ^ b for a, b in zip(first, other, strict=True)]
+    return first
+
+
+def _times_x(byte: Byte) -> Byte:
+    return add([0, *byte[:7]], [byte[7] if 0x1B >> i & 1 else 0 for i in range(8)])
+
+
+def expand_key(key: Sequence[Byte], sbox: Sbox) -> list[Byte]:
+    """Section 5.2."""
+    schedule, words = list(key), len(key) // 4
+    round_constant: Byte = [1, 0, 0, 0, 0, 0, 0, 0]
+    for i in range(words, 4 * (words + 7)):
+        word = schedule[-4:]
+        if i % words == 0:
+            word = [add(sbox(word[1]), round_constant), sbox(word[2]), sbox(word[3]), sbox(word[0])]
+            round_constant = _times_x(round_constant)
+        elif words > 6 and i % words == 4:
+            word = list(map(sbox, word))
+        schedule += list(map(add, schedule[-4 * words :], word))
+    return schedule
+
+
+def encrypt(block: Sequence[Byte], schedule: Sequence[Byte], sbox: Sbox) -> list[Byte]:
+    """Section 5.1."""
+    state = list(map(add, block, schedule))
+    for start in range(16, len(schedule), 16):
+        state = [sbox(state[4 * ((column + row) % 4) + row]) for column in range(4) for row in range(4)]
+        if start + 16 < len(schedule):
+            columns = [state[at : at + 4] * 2 for at in range(0, 16, 4)]
+            state = [
+                add(_times_x(add(s[row], s[row + 1])), s[row + 1], s[row + 2], s[row + 3])
+                for s in columns
+                for row in range(4)
+            ]
+        state = list(map(add, state, schedule[start:]))
+    return state
