@@ -19,7 +19,7 @@ def ciphers_for(target: Target, leakage: Leakage, key_bits: Sequence[int]) -> li
     traits, uncached = backend_for(target).traits, target.core.uncached
     lookups: list[Cipher] = []
     if traits.limb_bits < 32 and "flash" in uncached:
-        lookups = [(Bytewise if traits.limb_bits == 8 else FlashTables)(traits, key_bits)]
+        lookups = [(Bytewise if traits.limb_bits == 8 else FlashTables)(traits, key_bits, n) for n in (6, 0)]
     elif traits.limb_bits == 32 and "ram" in uncached:
         lookups = [
             WordTable(traits, key_bits, 6),

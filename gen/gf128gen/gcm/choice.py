@@ -12,18 +12,22 @@ from gf128gen.generator.choice import Pair
 from gf128gen.generator.request import Budget, Request
 
 _MOST_USUAL_STACK = 640
+_FIRMWARE_FLASH = 640
+"""A library leaves at least this much of the chip, for whatever calls it."""
 _NEARLY = 1.15
 """Where nothing fits a modest share of the chip, speed decides among those this near to the smallest."""
 
 
 class Allowance(NamedTuple):
-    """What the mode's C may take at -Os or -O2, by the width of a limb. `gf128gen test` checks it."""
+    """What the mode's C may take at -Os or -O2. `gf128gen test` checks it."""
 
     flash: int
     stack: int
 
 
-_MODE = {1: Allowance(3550, 200), 2: Allowance(2900, 200), 4: Allowance(2550, 270)}
+_MODE = {1: Allowance(4200, 210), 2: Allowance(3200, 200), 4: Allowance(2950, 280)}
+"""By the bytes of a limb."""
+_SMALL_MODE = {1: Allowance(3620, 170), 2: Allowance(2800, 150), 4: Allowance(2700, 240)}
 
 
 class Library(NamedTuple):
@@ -34,6 +38,10 @@ class Library(NamedTuple):
     longest_key: int
 
     @property
+    def mode(self) -> Allowance:
+        return (_SMALL_MODE if self.aes and self.aes.cipher.small else _MODE)[self.limb_bytes]
+
+    @property
     def key(self) -> int:
         return self.ghash.key + (
             self.aes.cipher.key_bytes if self.aes else self.limb_bytes + self.longest_key
@@ -41,11 +49,11 @@ class Library(NamedTuple):
 
     @property
     def flash(self) -> int:
-        return self.ghash.flash + (self.aes.flash if self.aes else 0) + _MODE[self.limb_bytes].flash
+        return self.ghash.flash + (self.aes.flash if self.aes else 0) + self.mode.flash
 
     @property
     def stack(self) -> int:
-        return max(self.ghash.hash.stack, self.aes.stack if self.aes else 0) + _MODE[self.limb_bytes].stack
+        return max(self.ghash.hash.stack, self.aes.stack if self.aes else 0) + self.mode.stack
 
     @property
     def cycles(self) -> int:
@@ -75,10 +83,11 @@ def modest(request: Request) -> Budget:
 
 
 def choose(candidates: Sequence[Library], request: Request, subject: str) -> Library:
-    allowed, usual = [each for each in candidates if each.fits(request.limits)], modest(request)
+    limits = replace(request.limits, flash=min(request.limits.flash, request.target.flash - _FIRMWARE_FLASH))
+    allowed, usual = [each for each in candidates if each.fits(limits)], modest(request)
     if not allowed:
         nearest = min(
-            candidates, key=lambda each: max(each.excess(request.limits), (each.key + each.stack) / usual.ram)
+            candidates, key=lambda each: max(each.excess(limits), (each.key + each.stack) / usual.ram)
         )
         raise Gf128Error(
             f"{subject} fits {' '.join(request.budget_flags) or 'the chip'}; the nearest needs "

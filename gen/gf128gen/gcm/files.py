@@ -25,6 +25,7 @@ def write_files(report: Report, aes: AesBuild | None, traits: Traits) -> dict[st
         ],
         "key_bits": gcm.key_bits,
         "key_lengths": f"{', '.join(shorter)} or {longest}" if shorter else longest,
+        "small": bool(cipher and cipher.small),
         "blocks": gcm.blocks_a_call,
         "counter_bytes": cipher.counter_bytes if cipher else 16,
         "limb_bytes": traits.limb_bytes,

@@ -10,6 +10,8 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
+from typing import ClassVar
 
 from gf128gen.gcm.cipher import Cipher, copy
 from gf128gen.gcm.fips197 import MIX, doubled, rounds_for, sbox, shifted, times
@@ -30,6 +32,8 @@ class Lookups(Cipher):
 
     cache_bytes = 20
     secret_addresses = True
+    keys_late: ClassVar[bool] = False
+    """Whether a round key waits for the next round's lookups. If not, it starts the sums of its own round."""
 
     @abstractmethod
     def add_round(self, code: Builder, key: Value, state: Bytes, sums: list[Value]) -> list[Value]:
@@ -71,17 +75,26 @@ class Lookups(Cipher):
     def _zeros(self) -> list[Value]:
         return [ZERO] * (16 // self.traits.limb_bytes)
 
+    def _start(self, code: Builder, keys: Value, at: int) -> list[Value]:
+        return self._zeros if self.keys_late else self._limbs(code, keys, at)
+
+    def _batches(self, state: Bytes) -> Bytes:
+        """The bytes that are looked up together."""
+        return state
+
     def _prepare(self) -> Body:
         code, (counter, key) = self.function("prepare", "counter", "key", writes="counter")
         column = 4 // self.traits.limb_bytes
         with code.phase("round 1"):
-            state = self._keyed(code, self._limbs(code, counter, 0), key, self.keys_at)
-            sums = self.add_round(code, key, self._bytes(code, state, range(_LAST)), self._zeros)
+            block = list(self._keyed(code, self._limbs(code, counter, 0), key, self.keys_at))
+            sums = self.add_round(code, key, self._bytes(code, block, range(_LAST)), self._zeros)
             state = self._keyed(code, sums, key, self.keys_at + 16)
             code.store_limbs(code.advance(counter, _FIRST_COLUMN_AT), [next(state) for _ in range(column)])
         with code.phase("round 2"):
             rest = (ZERO if i < column else next(state) for i in range(len(sums)))
-            sums = self.add_round(code, key, self._bytes(code, rest, range(4, 16)), self._zeros)
+            sums = self.add_round(
+                code, key, self._bytes(code, rest, range(4, 16)), self._start(code, key, self.keys_at + 32)
+            )
             code.store_limbs(code.advance(counter, _SECOND_ROUND_AT), sums)
         return code.body
 
@@ -89,11 +102,12 @@ class Lookups(Cipher):
         code, (out, key, counter, text) = self.function("xor", "out", "key", "counter", "in", writes="out")
         size = self.traits.limb_bytes
 
+        def bytes_of(state: Vector, keys: Value, at: int) -> Bytes:
+            return self._bytes(code, self._keyed(code, state, keys, at) if self.keys_late else state)
+
         def full_round(state: Vector, keys: Value, at: int) -> list[Value]:
             with code.phase("round"):
-                return self.add_round(
-                    code, key, self._bytes(code, self._keyed(code, state, keys, at)), self._zeros
-                )
+                return self.add_round(code, key, bytes_of(state, keys, at), self._start(code, keys, at + 16))
 
         def turn(variables: Vector) -> Vector:
             keys, *state = variables
@@ -115,13 +129,13 @@ class Lookups(Cipher):
         for number in range(self.unrolled):
             state = full_round(state, keys, 16 * number)
         with code.phase("last round"):
-            sums = self._zeros
-            for group in self._bytes(code, self._keyed(code, state, keys, 16 * self.unrolled)):
-                for at, entry in zip(
-                    map(shifted, group), self.substitute(code, key, [*group.values()]), strict=True
-                ):
+            last_at = 16 * self.unrolled + 16
+            sums = self._start(code, keys, last_at)
+            for group in self._batches(bytes_of(state, keys, last_at - 16)):
+                entries = self.substitute(code, key, [*group.values()])
+                for at, entry in zip(map(shifted, group), entries, strict=True):
                     sums[at // size] = code.xor(sums[at // size], code.shift_left(entry, 8 * (at % size)))
-            keystream = list(self._keyed(code, sums, keys, 16 * self.unrolled + 16))
+            keystream = list(self._keyed(code, sums, keys, last_at)) if self.keys_late else sums
         self.xor_out(
             code, out, text, [(range(i * size, (i + 1) * size), limb) for i, limb in enumerate(keystream)]
         )
@@ -132,6 +146,7 @@ class Bytewise(Lookups):
     """For 8-bit limbs: an S-box and a table of doubles, both in flash."""
 
     name = "byte-wise"
+    keys_late = True
 
     @cached_property
     def _doubles(self) -> Space:
@@ -205,6 +220,11 @@ class _TableInKey(Lookups):
             copy(code, key, code.address(table), self.table_bytes, self.traits.limb_bytes, width=4)
         return code.body
 
+    def _batches(self, state: Bytes) -> Bytes:
+        """Each run of loads costs a cycle, so they are as long as the registers allow."""
+        listed = (entry for group in state for entry in group.items())
+        return (dict(islice(listed, count)) for count in ((4, 4, 8) if self.unrolled else (4, 4, 4, 4)))
+
     def entries(self, code: Builder, key: Value, indices: Iterable[Value], size: int) -> Vector:
         offsets = [code.shift_left(index, len(self.factors).bit_length() - 1) for index in indices]
         return code.lookup(key, offsets, size) if offsets else []
@@ -221,7 +241,7 @@ class WordTable(_TableInKey):
 
     def add_round(self, code: Builder, key: Value, state: Bytes, sums: list[Value]) -> list[Value]:
         sums = list(sums)
-        for group in state:
+        for group in self._batches(state):
             for at, entry in zip(group, self.entries(code, key, group.values(), 4), strict=True):
                 column, row = divmod(shifted(at), 4)
                 sums[column] = code.xor(sums[column], code.rotate_left(entry, 8 * (row + 1)))

@@ -40,6 +40,10 @@ class Sliced(Cipher):
         return ("fixsliced" if self._groups == 1 else "bitsliced") + ", packed keys" * self.packed
 
     @property
+    def small(self) -> bool:
+        return self.packed
+
+    @property
     def _groups(self) -> int:
         return 4 // self.traits.limb_bytes
 
@@ -92,11 +96,32 @@ class Sliced(Cipher):
         body = code.subroutine(name, name, lambda inner: step(inner, [inner.parameter() for _ in limbs]))
         return code.call(body, limbs)
 
+    def _shared(
+        self, code: Builder, name: str, step: Callable[[Builder, Vector], Vector], limbs: Vector
+    ) -> Vector:
+        return self._call(code, name, step, limbs) if self.small else step(code, limbs)
+
     # The key
 
     def sub_word(self, code: Builder, key: Value, word: Value) -> Vector:
-        planes = self._transpose(code, code.load_limbs(word, self._groups) + [ZERO] * (8 - self._groups))
-        limbs = self._transpose(code, substitute(code, planes))[: self._groups]
+        def one_limb(pointer: Vector) -> Vector:
+            limb, lane = code.load(pointer[0], 0), self._each_byte(1)
+            planes = []
+            for _ in range(8):
+                planes.append(code.and_(limb, lane))
+                limb = code.shift_right(limb, 1)
+            limb = ZERO
+            for plane in reversed(substitute(code, planes)):
+                limb = code.xor(plane, code.shift_left(limb, 1))
+            code.store(pointer[0], 0, limb)
+            return [code.advance(pointer[0], self.traits.limb_bytes)]
+
+        if self.small or self._groups < 4:
+            code.repeat(self._groups, one_limb, [word])
+            limbs = code.load_limbs(word, self._groups)
+        else:
+            planes = self._transpose(code, code.load_limbs(word, self._groups) + [ZERO] * 4)
+            limbs = self._transpose(code, substitute(code, planes))[:4]
         return [code.xor(limb, self._each_byte(AFFINE_CONSTANT)) for limb in limbs]
 
     def after_schedule(self) -> Body:
@@ -140,14 +165,14 @@ class Sliced(Cipher):
             code.repeat_for(turns, turn, start, (self.turns(min(self.key_bits)) + 1,))
         return code.body
 
-    def _key_planes(self, code: Builder, keys: Value) -> Iterator[Iterator[Value] | Vector]:
+    def _key_planes(self, code: Builder, keys: Value, groups: int) -> Iterator[Iterator[Value] | Vector]:
         """Each limb is loaded only when it is asked for."""
         size = self.traits.limb_bytes
         for at in range(0, self._round_key_bytes, 4):
             if not self.packed:
-                yield (code.load(keys, offset) for offset in range(at, at + 4, size))
+                yield (code.load(keys, offset) for offset in range(at, at + groups * size, size))
                 continue
-            both = [code.load(keys, offset) for offset in range(at, at + 4, size)]
+            both = [code.load(keys, offset) for offset in range(at, at + groups * size, size)]
             changes = [code.and_(code.xor(limb, code.shift_right(limb, 1)), code.fields(1)) for limb in both]
             for bits in (1, 0):
                 yield [
@@ -198,7 +223,7 @@ class Sliced(Cipher):
         with code.phase("MixColumns"):
             top = with_differences(7)[1]
             previous = top
-            for bit, key in enumerate(self._key_planes(code, keys)):
+            for bit, key in enumerate(self._key_planes(code, keys, self._groups)):
                 plane, differences = with_differences(bit) if bit < 7 else (plane_at(7), top)
                 mixed = []
                 for group, key_limb in enumerate(key):
@@ -212,8 +237,9 @@ class Sliced(Cipher):
                 previous = differences
 
     def _keyed(self, code: Builder, plane_at: Callable[[int], Vector], keys: Value) -> Iterator[Vector]:
+        """For one group."""
         with code.phase("last round key"):
-            for bit, key in enumerate(self._key_planes(code, keys)):
+            for bit, key in enumerate(self._key_planes(code, keys, 1)):
                 yield [code.xor(*pair) for pair in zip(plane_at(bit), key, strict=True)]
 
     # The cipher
@@ -226,11 +252,16 @@ class Sliced(Cipher):
             counters = [column(counter, at) for at in (0, 4, 8, 12, _SECOND_COUNT_AT)]
             keys = [column(first_key, at) for at in (0, 4, 8, 12)]
             limbs = [code.xor(limb, keys[min(i, 3)]) for i, limb in enumerate(counters)]
-        return self._transpose(code, [limbs[column + block * (column == 3)] for column, block in _LANES])
+        return self._shared(
+            code,
+            "transpose",
+            self._transpose,
+            [limbs[column + block * (column == 3)] for column, block in _LANES],
+        )
 
     def _write_out(self, code: Builder, out: Value, text: Value, planes: Vector) -> None:
         offsets = [[16 * block + 4 * column + row for row in self._rows()] for column, block in _LANES]
-        limbs = zip(offsets, self._transpose(code, planes), strict=True)
+        limbs = zip(offsets, self._shared(code, "transpose", self._transpose, planes), strict=True)
         self.xor_out(code, out, text, sorted(limbs, key=lambda limb: limb[0]))
 
     def encrypting(self) -> list[Body]:
@@ -246,7 +277,7 @@ class Sliced(Cipher):
 
     def _in_registers(self, code: Builder, out: Value, key: Value, counter: Value, text: Value) -> None:
         def substituted(planes: Vector) -> Vector:
-            return self._call(code, "sbox", substitute, planes) if self.packed else substitute(code, planes)
+            return self._shared(code, "sbox", substitute, planes)
 
         def two_rounds(variables: Vector, last: bool = False) -> Vector:
             keys, odd = variables[0], substituted(variables[1:])
@@ -294,8 +325,14 @@ class Sliced(Cipher):
             return [code.advance(pointers[0], group_bytes), *(code.advance(each, 1) for each in pointers[1:])]
 
         def group_out(pointers: Vector) -> Vector:
-            self._write_out(code, pointers[1], pointers[2], code.load_limbs(pointers[0], 8))
-            return [code.advance(pointers[0], group_bytes), *(code.advance(each, 1) for each in pointers[1:])]
+            group, keys, *texts = pointers
+            planes = self._keyed(code, lambda bit: [code.load(group, bit * size)], keys)
+            self._write_out(code, texts[0], texts[1], [limb for (limb,) in planes])
+            return [
+                code.advance(group, group_bytes),
+                code.advance(keys, size),
+                *(code.advance(each, 1) for each in texts),
+            ]
 
         def one_round(keys: Vector) -> Vector:
             code.call(first_half, [])
@@ -306,5 +343,4 @@ class Sliced(Cipher):
         code.repeat(self._groups, group_in, [state, counter, code.advance(key, self.keys_at)])
         (keys,) = self._rounds(code, key, one_round, [])
         code.call(first_half, [])
-        store(self._keyed(code, plane_at, keys))
-        code.repeat(self._groups, group_out, [code.address(space), out, text])
+        code.repeat(self._groups, group_out, [code.address(space), keys, out, text])

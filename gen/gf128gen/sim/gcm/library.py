@@ -108,13 +108,17 @@ class Runner:
         script.arena[span] = script.gcm.wanted = self.run(first).output[span]
         return script
 
-    def measure(self, script: Script) -> tuple[int, int]:
-        """The cycles of the script's calls, less those of calls that do nothing; and their stack."""
-        busy, idle = self.run(script, TRACED), self.run(script, TRACED, idle=True)
-        return (
-            busy.cycles - idle.cycles,
-            busy.stack_bytes - idle.stack_bytes + self.target.core.return_address_bytes,
+    def cycles(self, script: Script) -> int:
+        """Of the script's calls, less those of calls that do nothing."""
+        return self.run(script, TRACED).cycles - self.run(script, TRACED, idle=True).cycles
+
+    def stack_bytes(self, script: Script) -> int:
+        """Down to the lowest byte that the script's calls change, which is far quicker to find than by a trace."""
+        busy, idle = self.run(script), self.run(script, TRACED, idle=True)
+        lowest = next(
+            at for at, (a, b) in enumerate(zip(busy.dead_stack, idle.dead_stack, strict=True)) if a != b
         )
+        return len(busy.dead_stack) - lowest - idle.stack_bytes + self.target.core.return_address_bytes
 
 
 class Library:

@@ -42,7 +42,7 @@ def cycles_per_byte(
         message = random_message(0, key_bytes, 12, 16, size)
         script = runner.keyed(empty(), message.key)
         script.seal(message, *seal(message), in_place=True)
-        speeds[size] = round(runner.measure(script)[0] / size, 1)
+        speeds[size] = round(runner.cycles(script) / size, 1)
     return speeds
 
 
@@ -51,7 +51,7 @@ def measure(library: Library, sizes: Sequence[int] = SIZES) -> GcmCosts:
     script.init(bytes(key_bytes))
     return GcmCosts(
         cycles_per_byte=cycles_per_byte(library.runner, library.script, key_bytes, sizes),
-        init_cycles=library.runner.measure(script)[0],
+        init_cycles=library.runner.cycles(script),
         flash_bytes=flash_bytes(library),
         context_bytes=library.context_bytes,
         stream_bytes=library.stream_bytes,
@@ -74,7 +74,7 @@ def stack_bytes(library: Library) -> int:
     given = [script.gcm, *script.given("the IV", message.iv), 0, 0, script.private("a tag", 16), 16]
     for function in ("gmac", "gmac_check"):
         script.call(function, *given)
-    return library.runner.measure(script)[1]
+    return library.runner.stack_bytes(script)
 
 
 def _secret_scripts(library: Library) -> list[Script]:

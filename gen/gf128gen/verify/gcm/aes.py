@@ -1,6 +1,8 @@
 """Proves the generated AES against FIPS 197: setkey, then prepare, then xor, for every key and block."""
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from random import Random
 from typing import NamedTuple
 
@@ -44,7 +46,7 @@ def prove_aes(
 ) -> Proof:
     program, ledger = Program(image, target), Ledger(deadline(timeout))
     runs = [_Run(program, leakage, shape, bits) for bits in shape.key_bits]
-    with keeping(ledger):
+    with keeping(ledger), _collector_paused():
         for run in runs:
             run.run()
     findings = [(name, found) for run in runs for name, found in run.findings.items()]
@@ -69,6 +71,18 @@ def prove_aes(
             )
     secret_addresses = any(found.secret_addresses for _, found in findings)
     return Proof(claims, leakage, secret_addresses, False, costs, image.sha256, tuple(ledger.lemmas))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A run makes a great many small sets, and searching them for cycles would take a third of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _refutation(program: Program, shape: AesShape) -> Claim | None:

@@ -75,6 +75,7 @@ class Boxes:
         self._random = Random(0)
         self._boxes: dict[tuple[Bit, ...], Box] = {}
         self._by_tag: dict[int, tuple[Box, int]] = {}
+        self._places: dict[Opaque, tuple[Box, int] | None] = {}
         self._basis: list[int] = []
         self._echelon: list[tuple[int, int]] = []
         self._expressed: dict[int, tuple[int, int, list[int]]] = {}
@@ -114,6 +115,11 @@ class Boxes:
         """The box of whose byte the bit is a function, and its truth table."""
         if isinstance(bit, int):
             return None
+        if bit not in self._places:
+            self._places[bit] = self._place(bit)
+        return self._places[bit]
+
+    def _place(self, bit: Opaque) -> tuple[Box, int] | None:
         box, table, tag = None, 0, 0
         rest: list[Gate] = []
         for gate in bit.gates:
