@@ -11,11 +11,12 @@ from gf128gen.gcm.building import AesBuild
 from gf128gen.generator.choice import Pair
 from gf128gen.generator.request import Budget, Request
 
-_MOST_USUAL_STACK = 640
-_FIRMWARE_FLASH = 640
+_MOST_USUAL_STACK = 768
+_FIRMWARE_FLASH = 600
 """A library leaves at least this much of the chip, for whatever calls it."""
-_NEARLY = 1.15
-"""Where nothing fits a modest share of the chip, speed decides among those this near to the smallest."""
+_NEARLY = 0.5
+"""Where nothing fits a modest share of the chip, speed decides among those whose excess is within this
+of the least."""
 
 
 class Allowance(NamedTuple):
@@ -27,7 +28,9 @@ class Allowance(NamedTuple):
 
 _MODE = {1: Allowance(4200, 210), 2: Allowance(3200, 200), 4: Allowance(2950, 280)}
 """By the bytes of a limb."""
-_SMALL_MODE = {1: Allowance(3620, 170), 2: Allowance(2800, 150), 4: Allowance(2700, 240)}
+_SMALL_MODE = {1: Allowance(3340, 170), 2: Allowance(2650, 150), 4: Allowance(2250, 240)}
+_TINY_FLASH, _TINY_MODE = 8192, Allowance(3150, 170)
+"""In so little flash, every call is a short one."""
 
 
 class Library(NamedTuple):
@@ -39,7 +42,13 @@ class Library(NamedTuple):
 
     @property
     def mode(self) -> Allowance:
-        return (_SMALL_MODE if self.aes and self.aes.cipher.small else _MODE)[self.limb_bytes]
+        if not (self.aes and self.aes.cipher.small):
+            return _MODE[self.limb_bytes]
+        return (
+            _TINY_MODE
+            if self.limb_bytes == 1 and self.aes.backend.target.flash <= _TINY_FLASH
+            else _SMALL_MODE[self.limb_bytes]
+        )
 
     @property
     def key(self) -> int:
@@ -64,8 +73,9 @@ class Library(NamedTuple):
         return budget.allows(self.key, self.flash, self.stack)
 
     def excess(self, budget: Budget) -> float:
+        """By how much it is over the budget, as a sum of fractions."""
         pairs = (self.key, budget.key), (self.flash, budget.flash), (self.stack, budget.stack)
-        return max(taken / max(allowed, 1) for taken, allowed in pairs)
+        return sum(max(taken / max(allowed, 1) - 1, 0) for taken, allowed in pairs)
 
 
 def modest(request: Request) -> Budget:
@@ -86,16 +96,14 @@ def choose(candidates: Sequence[Library], request: Request, subject: str) -> Lib
     limits = replace(request.limits, flash=min(request.limits.flash, request.target.flash - _FIRMWARE_FLASH))
     allowed, usual = [each for each in candidates if each.fits(limits)], modest(request)
     if not allowed:
-        nearest = min(
-            candidates, key=lambda each: max(each.excess(limits), (each.key + each.stack) / usual.ram)
-        )
+        nearest = min(candidates, key=lambda each: (each.excess(limits), each.key + each.stack, each.flash))
         raise Gf128Error(
             f"{subject} fits {' '.join(request.budget_flags) or 'the chip'}; the nearest needs "
             f"{nearest.key} bytes of context, {nearest.flash} of flash and {nearest.stack} of stack. "
             "--key-bits 128 or --aes external takes less."
         )
     least = min(each.excess(usual) for each in allowed)
-    near = [each for each in allowed if each.excess(usual) <= (1 if least <= 1 else least * _NEARLY)]
+    near = [each for each in allowed if each.excess(usual) <= (least and least + _NEARLY)]
     if request.optimize == "size":
         return min(near, key=lambda each: (each.flash, each.key, each.cycles))
     return min(near, key=lambda each: (each.cycles, each.flash, each.key + each.stack))

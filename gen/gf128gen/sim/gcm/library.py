@@ -105,7 +105,7 @@ class Runner:
         first = Script(script.context_bytes, script.stream_bytes)
         first.init(key)
         span = slice(first.gcm.start, first.gcm.start + first.gcm.size)
-        script.arena[span] = script.gcm.wanted = self.run(first).output[span]
+        script.arena[span] = self.run(first).output[span]
         return script
 
     def cycles(self, script: Script) -> int:
@@ -113,7 +113,7 @@ class Runner:
         return self.run(script, TRACED).cycles - self.run(script, TRACED, idle=True).cycles
 
     def stack_bytes(self, script: Script) -> int:
-        """Down to the lowest byte that the script's calls change, which is far quicker to find than by a trace."""
+        """Down to the lowest byte that the script's calls change: far quicker to find than by a trace."""
         busy, idle = self.run(script), self.run(script, TRACED, idle=True)
         lowest = next(
             at for at, (a, b) in enumerate(zip(busy.dead_stack, idle.dead_stack, strict=True)) if a != b

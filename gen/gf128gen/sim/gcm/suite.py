@@ -77,19 +77,22 @@ def stack_bytes(library: Library) -> int:
     return library.runner.stack_bytes(script)
 
 
-def _secret_scripts(library: Library) -> list[Script]:
-    """The same calls on different secrets. The forged tag is wrong in its first byte, or in its last."""
-    scripts, key_bytes = [], library.gcm.key_bits[0] // 8
-    for seed in range(2):
-        message = (
-            random_message(0, key_bytes, 3, 0, 17)
-            if seed
-            else Message(bytes(key_bytes), bytes(3), b"", bytes(17))
-        )
+def _secret_scripts(library: Library, last: int = 2) -> list[Script]:
+    """The same calls on different secrets: an init, and `last` more. A forged tag is wrong first, or last."""
+    scripts, key_bytes = list[Script](), library.gcm.key_bits[0] // 8
+    for message in (
+        Message(bytes(key_bytes), bytes(3), b"", bytes(17)),
+        random_message(0, key_bytes, 3, 0, 17),
+    ):
         script, (ciphertext, tag) = library.script(), seal(message)
+        forged = int.from_bytes(tag) ^ 1 << 127 * len(scripts)
         script.init(message.key)
-        script.seal(message, ciphertext, tag)
-        script.open(message, ciphertext, (int.from_bytes(tag) ^ 1 << 127 * seed).to_bytes(16), status=FORGED)
+        if last >= 1:
+            script.seal(message, ciphertext, tag)
+        if last >= 2:
+            script.open(message, ciphertext, forged.to_bytes(16), status=FORGED)
+        if last >= 3:
+            script.open(message, ciphertext, tag)
         scripts.append(script)
     return scripts
 
@@ -106,8 +109,11 @@ def same_cycles(library: Library) -> str:
 def wiped_stack(library: Library) -> str:
     if library.is_external:
         return Note("not looked for: what gf128_aes_block leaves is its author's business")
-    first, second = (library.run(script).dead_stack for script in _secret_scripts(library))
-    if left := sum(a != b for a, b in zip(first, second, strict=True)):
+    left = 0
+    for last in range(4):  # A later call would hide what an earlier one left.
+        first, second = (library.run(script).dead_stack for script in _secret_scripts(library, last))
+        left = max(left, sum(a != b for a, b in zip(first, second, strict=True)))
+    if left:
         if left >= _A_BUFFER and library.optimization in _ALLOWED_FOR:
             raise KernelError(f"{left} bytes that depend on the secrets are left on the stack")
         return Note(f"C cannot wipe what the compiler spills; bytes left: {left}")

@@ -46,9 +46,10 @@ def prove_aes(
 ) -> Proof:
     program, ledger = Program(image, target), Ledger(deadline(timeout))
     runs = [_Run(program, leakage, shape, bits) for bits in shape.key_bits]
-    with keeping(ledger), _collector_paused():
-        for run in runs:
+    for run in runs:
+        with keeping(ledger), _collector_paused():
             run.run()
+            run.boxes, run.got, run.wanted = Boxes(), [], []  # They are large, and no longer needed.
     findings = [(name, found) for run in runs for name, found in run.findings.items()]
     deepest = max(found.stack_bytes for _, found in findings)
     statements: dict[ClaimName, str] = {
@@ -83,6 +84,7 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+            gc.collect(0)
 
 
 def _refutation(program: Program, shape: AesShape) -> Claim | None:

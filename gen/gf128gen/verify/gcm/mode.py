@@ -27,6 +27,8 @@ from gf128gen.verify.run.path import Call, Path, UndeterminedError
 
 _GAP = 64
 _ARGUMENTS = 10
+_SECRETS_BELOW_THE_TOP = 16
+"""Where stand_ins.c gets its secrets."""
 _LENGTHS = (
     # IV, associated data, text, tag
     (12, 0, 0, 16),
@@ -54,6 +56,13 @@ class _Buffer:
     def __init__(self, name: str, size: int, *, odd: bool = False) -> None:
         self.name, self.odd = name, odd
         self.contents: list[Word | None] = [None] * size
+
+
+class _ModePath(Path):
+    def load(self, address: Word, size: int, alignment: int = 1) -> Word:
+        if address == (1 << self.cpu.pointer_bits) - _SECRETS_BELOW_THE_TOP:
+            return words.junk(8 * size)
+        return super().load(address, size, alignment)
 
 
 def prove_mode(
@@ -151,7 +160,7 @@ class _Runner:
                 buffer.name, Sum.of(address), range(len(buffer.contents)), buffer.contents, writable=writable
             )
 
-        start = Path(call, memory, Facts())
+        start = _ModePath(call, memory, Facts())
         entry = image.entry(function)
         pointer = entry + kind.code_address_tag if kind.elf_ram_offset is None else entry // 2
         flags: dict[str, Bit] = dict.fromkeys(kind.preserved_flags, 1)

@@ -1,8 +1,10 @@
 /* What the mode is linked with for its check: in place of each function that is proved apart, the most that
  * its proof lets it do. Each reads both ends of what it may read, and fills what it may write with secrets.
- * To the prover, a byte that was never written is a secret. */
+ * The prover answers every read of SECRETS with a new one. */
 
 #include "gf128_gcm.h"
+
+#define SECRETS (*(const volatile uint8_t *)(size_t)-16)
 
 static void reads(const void *start, size_t size)
 {
@@ -12,10 +14,10 @@ static void reads(const void *start, size_t size)
 
 static void writes(void *start, size_t size)
 {
-    volatile uint8_t secret, *byte = start;
+    volatile uint8_t *byte = start;
 
     while (size--)
-        *byte++ = secret;
+        *byte++ = SECRETS;
 }
 
 void gf128_setkey(gf128_key *key, const uint8_t h[16])

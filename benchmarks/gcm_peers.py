@@ -1,0 +1,186 @@
+"""Runs the AES-128-GCM of BearSSL, Mbed TLS and wolfSSL beside ours, and rewrites its tables in the docs."""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from peer_libraries import LIBRARIES
+from peer_sources import fetch
+
+import gf128gen as gf
+from gf128gen.sim import KernelError
+from gf128gen.sim.elf import read_elf
+from gf128gen.sim.gcm import Script, open_library
+from gf128gen.sim.gcm.library import Runner
+from gf128gen.sim.gcm.suite import cycles_per_byte
+from gf128gen.target import Target
+from gf128gen.toolchain import BuildError, compile_file
+
+ROOT = Path(__file__).resolve().parents[1]
+CHIPS = ("atmega1284p", "msp430f1611", "stm32f103c8")
+START, END = "<!-- benchmarks/gcm_peers.py writes from here -->", "<!-- to here, for AES-GCM -->"
+
+_ADAPTERS = Path(__file__).with_name("adapters")
+_LEVELS = ("-Os", "-O2", "-O3")
+_SIZES = (16, 64, 128)
+_EMPTY_HEADERS = ("assert.h", "ctype.h", "stdio.h", "stdlib.h", "time.h")
+_ASSEMBLY = "wolfcrypt/src/port/arm/thumb2-aes-asm_c.c"
+
+
+class Method(NamedTuple):
+    package: str
+    name: str
+    macros: str
+    table_free: bool = False
+    thumb_only: bool = False
+
+
+METHODS = (
+    Method("bearssl", "bitsliced, 32-bit products", "", table_free=True),
+    Method("mbedtls", "T-tables, 4-bit table", ""),
+    Method("wolfssl", "T-tables, two 4-bit tables", "GCM_TABLE_4BIT"),
+    Method("wolfssl", "T-tables, 8-bit table", "GCM_TABLE"),
+    Method("wolfssl", "assembly, 4-bit table", "GCM_TABLE_4BIT WOLFSSL_ARMASM", thumb_only=True),
+)
+
+
+class Row(NamedTuple):
+    code: str
+    speeds: Mapping[int, float]
+    """Cycles a byte, by the length of the text: 16, 64 and one that is longer."""
+    context_bytes: int | None = None
+    table_free: bool | None = None
+    note: str = ""
+
+    @property
+    def further_byte(self) -> float:
+        longest = max(self.speeds)
+        return (longest * self.speeds[longest] - 64 * self.speeds[64]) / (longest - 64)
+
+
+_SOVYN = "Sovyn, Khoma and Podpora", "published; seems to include the key's set-up"
+PUBLISHED = {
+    "avr": [
+        Row(_SOVYN[0], {16: 2185, 64: 1067, 2048: 706}, note=_SOVYN[1]),
+        Row("PAGE", {16: 807, 64: 510, 1024: 415}, note="published; no associated data"),
+    ],
+    "msp430": [Row(_SOVYN[0], {16: 1819, 64: 883, 2048: 581}, note=_SOVYN[1])],
+    "thumb": [Row(_SOVYN[0], {16: 503, 64: 243, 2048: 158}, note=_SOVYN[1])],
+}
+
+
+def our_rows(target: Target, work: Path) -> Iterator[Row]:
+    for leakage in ("strict", "timing"):
+        key = "2k" if (leakage, target.core.isa) == ("timing", "thumb") else "1k"
+        gf.generate_gcm(mcu=target.name, leakage=leakage, max_key=key, max_flash="16k", verify=False).write(
+            work / leakage
+        )
+        with open_library(work / leakage) as library:
+            speeds = cycles_per_byte(library.runner, library.script, 16, _SIZES)
+            yield Row(
+                f"gf128gen, {leakage}",
+                speeds,
+                library.context_bytes,
+                leakage == "strict",
+                f"`--max-key {key} --max-flash 16k`",
+            )
+
+
+def peer_row(target: Target, method: Method, work: Path) -> Row:
+    """At the level that is fastest for 16 bytes. Every timed seal is checked."""
+    library = next(each for each in LIBRARIES if each.package == method.package)
+    source = fetch(library.package, library.release).folder
+    flags = ["-std=gnu11", "-ffunction-sections", "-fdata-sections", f"-I{_ADAPTERS}"]
+    flags += [f"-idirafter{_ADAPTERS / 'freestanding'}", f"-idirafter{work}"]
+    flags += [
+        *(f"-I{source / folder}" for folder in library.includes),
+        *(f"-D{m}" for m in method.macros.split()),
+    ]
+    for name in _EMPTY_HEADERS:
+        (work / name).touch()
+    sources = [_ADAPTERS / f"gcm_{method.package}.c", *[source / _ASSEMBLY] * method.thumb_only]
+    if method.thumb_only:
+        flags += ["-DWOLFSSL_USER_SETTINGS="]
+    if target.multiplier_address is not None:
+        flags += ["-mhwmult=16bit", f"-DMULTIPLIER={target.multiplier_address}"]
+        sources.append(_ADAPTERS / "multiplier.S")
+
+    @contextmanager
+    def built(level: str) -> Iterator[tuple[Runner, Callable[[], Script]]]:
+        objects = [compile_file(target, path, work / f"{path.stem}.o", [*flags, level]) for path in sources]
+        size = read_elf(objects[0]).exports["context_bytes"].size
+        with closing(
+            Runner(target, objects, work, [f"-I{_ADAPTERS}", "-Os"], ("gcm_init", "gcm_seal"))
+        ) as runner:
+            yield runner, lambda: Script(size, 0)
+
+    shortest = {}
+    for level in _LEVELS:
+        try:
+            with built(level) as trial:
+                shortest[level] = cycles_per_byte(*trial, 16, _SIZES[:1])
+        except (BuildError, KernelError) as error:
+            print(
+                f"  {library.name}, {method.name}, rejected at {level}: {' '.join(str(error).split())[:300]}"
+            )
+    if not shortest:
+        return Row(f"{library.name}, {method.name}", {}, note="no build gives right results")
+    level = min(shortest, key=lambda level: shortest[level][16])
+    with built(level) as (runner, empty):
+        speeds = shortest[level] | cycles_per_byte(runner, empty, 16, _SIZES[1:])
+        return Row(
+            f"{library.name}, {method.name}", speeds, empty().context_bytes, method.table_free, f"`{level}`"
+        )
+
+
+def table(target: Target, rows: Sequence[Row]) -> str:
+    lines = [
+        f"### {target.name}, in {'modelled ' * target.core.cycles_are_modelled}cycles a byte\n",
+        "| code | 16 B | 64 B | each further byte | context | table-free | notes |",
+        "| --- | ---: | ---: | ---: | ---: | --- | --- |",
+    ]
+    for row in sorted(rows, key=lambda row: row.further_byte if row.speeds else float("inf")):
+        speeds = (
+            [f"{each:,.0f}" for each in (row.speeds[16], row.speeds[64], row.further_byte)]
+            if row.speeds
+            else [""] * 3
+        )
+        context = "" if row.context_bytes is None else f"{row.context_bytes:,}"
+        free = {True: "yes", False: "no", None: ""}[row.table_free]
+        lines.append(f"| {' | '.join([row.code, *speeds, context, free, row.note])} |")
+    return "\n".join(lines)
+
+
+def run(page: Path, chips: Sequence[str]) -> None:
+    if not all(mark in page.read_text(encoding="utf-8") for mark in (START, END)):
+        raise gf.Gf128Error(f'{page} lacks the lines "{START}" and "{END}". Put them back.')
+    tables = []
+    for target in map(gf.load_target, chips):
+        with tempfile.TemporaryDirectory(prefix="gf128gen-peers-") as work:
+            methods = [each for each in METHODS if target.core.isa == "thumb" or not each.thumb_only]
+            rows = [*our_rows(target, Path(work)), *(peer_row(target, each, Path(work)) for each in methods)]
+        tables.append(table(target, [*rows, *PUBLISHED.get(target.core.isa, ())]))
+        print(tables[-1], flush=True)
+    before, _, rest = page.read_text(encoding="utf-8").partition(START)
+    page.write_text("\n\n".join([before + START, *tables, END + rest.partition(END)[2]]), encoding="utf-8")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("chips", nargs="*", default=CHIPS)
+    parser.add_argument("--page", type=Path, default=ROOT / "docs" / "gcm-benchmarks.md")
+    args = parser.parse_args()
+    try:
+        run(args.page, args.chips)
+    except (gf.Gf128Error, KernelError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1 if isinstance(error, KernelError) else 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,40 @@
+"""Folders of AES-GCM, generated once for all the tests."""
+
+import atexit
+import shutil
+import tempfile
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+
+import gf128gen as gf
+from gf128gen.sim.gcm import open_library
+
+CHIPS = ("atmega1284p", "msp430f1611", "stm32f103c8")
+BOTH_CLASSES = [(chip, leakage) for chip in CHIPS for leakage in ("strict", "timing")]
+
+_open = ExitStack()
+atexit.register(_open.close)
+
+
+@cache
+def folder_for(mcu, leakage="strict", **options):
+    """With a small GHASH, which is quick to compile and is tested elsewhere. It is not proved."""
+    folder = Path(_open.enter_context(tempfile.TemporaryDirectory(prefix="gf128gen-test-")))
+    options = {"max_key": "2k", "max_flash": "16k", "design": "sovyn-ct", **options}
+    gf.generate_gcm(mcu=mcu, leakage=leakage, verify=False, **options).write(folder)
+    return folder
+
+
+@cache
+def library_for(mcu, leakage="strict", **options):
+    return _open.enter_context(open_library(folder_for(mcu, leakage, **options)))
+
+
+def planted(folder, tmp_path, name, old, new):
+    """A copy of the folder, with the first `old` in one file changed."""
+    copy = shutil.copytree(folder, tmp_path / "planted")
+    text = (copy / name).read_text()
+    assert old in text
+    (copy / name).write_text(text.replace(old, new, 1))
+    return copy
