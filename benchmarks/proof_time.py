@@ -1,8 +1,8 @@
 """Times `gf128gen verify` on every ready kernel, each in a process of its own.
 
-Run `python benchmarks/proof_time.py`. The times include Python's start, the assembler and the linker. It
-exits with 1 if a kernel is not proved or a target is missed. `--generate` also times the command that made
-each kernel.
+Run `python benchmarks/proof_time.py`. The processor times include Python's start, the assembler and the
+linker. It exits with 1 if a kernel is not proved or a target is missed. `--generate` also times the command
+that made each kernel.
 """
 
 import argparse
@@ -12,7 +12,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +25,7 @@ MEDIAN_SECONDS, SLOWEST_SECONDS, MOST_MEGABYTES, GENERATE_SECONDS = 2, 10, 256, 
 class Run(NamedTuple):
     status: int
     seconds: float
+    """Of processor time, with the tools that it starts, so that a busy machine does not count."""
     megabytes: float
 
 
@@ -34,12 +34,11 @@ def ready_kernels() -> list[Path]:
 
 
 def run(arguments: Sequence[str | Path]) -> Run:
-    start = time.perf_counter()
     with subprocess.Popen(
         [sys.executable, "-m", "gf128gen", *arguments], stdout=subprocess.DEVNULL
     ) as process:
         _, status, usage = os.wait4(process.pid, 0)
-    return Run(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss / 1024)
+    return Run(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def regenerate(folder: Path) -> Run:
