@@ -23,13 +23,14 @@ class Allowance(NamedTuple):
     """What the mode's C may take at -Os or -O2. `gf128gen test` checks it."""
 
     flash: int
-    stack: int
+    stack_above_ghash: int
+    stack_above_aes: int
 
 
-_MODE = {1: Allowance(4200, 210), 2: Allowance(3200, 200), 4: Allowance(2950, 280)}
+_MODE = {1: Allowance(4100, 202, 162), 2: Allowance(3220, 188, 146), 4: Allowance(2880, 264, 216)}
 """By the bytes of a limb."""
-_SMALL_MODE = {1: Allowance(3340, 170), 2: Allowance(2650, 150), 4: Allowance(2250, 240)}
-_TINY_FLASH, _TINY_MODE = 8192, Allowance(3150, 170)
+_SMALL_MODE = {1: Allowance(3360, 198, 162), 2: Allowance(2620, 184, 146), 4: Allowance(2180, 280, 216)}
+_TINY_FLASH, _TINY_MODE = 8192, Allowance(3150, 194, 160)
 """In so little flash, every call is a short one."""
 
 
@@ -62,7 +63,8 @@ class Library(NamedTuple):
 
     @property
     def stack(self) -> int:
-        return max(self.ghash.hash.stack, self.aes.stack if self.aes else 0) + self.mode.stack
+        aes = self.aes.stack if self.aes else 0
+        return max(self.ghash.hash.stack + self.mode.stack_above_ghash, aes + self.mode.stack_above_aes)
 
     @property
     def cycles(self) -> int:
