@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from typing import TYPE_CHECKING
 
 from gf128gen.cli.main import Subparsers
@@ -41,7 +41,8 @@ def run(args: argparse.Namespace) -> int:
     from gf128gen.explore.search import explore_designs
 
     check_output_folder(args.output)
-    with ExitStack() as stack:
+    # What a user's file prints must stay out of our JSON.
+    with ExitStack() as stack, redirect_stdout(sys.stderr):
         exploration = explore_designs(
             args.space,
             **request_options(args),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import sys
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING
 
 from gf128gen.cli import gcm
@@ -49,15 +50,16 @@ def run(args: argparse.Namespace) -> int:
     from gf128gen.generator.request import one_of
     from gf128gen.generator.stages import STAGES
 
-    stage = args.show and one_of("--show", args.show, STAGES)
+    stage = None if args.show is None else one_of("--show", args.show, STAGES)
     if not args.output.strip():
         raise Gf128Error("-o is empty. Name a folder, or leave -o out.")
     # The banner of a source file tells of its proof, and no other stage does.
     verify = not args.no_verify and stage in (None, "asm")
     try:
-        kernel = gcm.library(args, verify) or generate(
-            args.design, **request_options(args), optimize=args.optimize, lang=args.lang, verify=verify
-        )
+        with redirect_stdout(sys.stderr):  # What a user's file prints must stay out of our JSON.
+            kernel = gcm.library(args, verify) or generate(
+                args.design, **request_options(args), optimize=args.optimize, lang=args.lang, verify=verify
+            )
     except NotProvedError as error:
         from gf128gen.verify.proof import EXIT_STATUS
 

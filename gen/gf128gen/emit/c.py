@@ -14,6 +14,8 @@ from gf128gen.ir.passes import tidy
 _POINTER_BYTES = 4
 _FRAME_OVERHEAD = 72
 """Room for a return address, the saved registers and a compiler's own temporaries."""
+_SLOTS_A_VARIABLE = 3
+"""A compiler that regroups sums keeps more values alive than the source does."""
 _LIMB, _POINTER, _CONST_POINTER, _COUNT = "limb ", "uint8_t *", "const uint8_t *", "size_t "
 
 
@@ -26,7 +28,14 @@ def c_traits(traits: Traits) -> Traits:
 def write_c(banner: Banner, bodies: Sequence[Body], traits: Traits) -> str:
     tables: dict[str, list[str]] = {}
     functions = [_function(body, traits, tables) for body in bodies]
-    return render("gf128.c", banner, functions=functions, tables=tables, limb_bits=traits.limb_bits)
+    return render(
+        "gf128.c",
+        banner,
+        functions=functions,
+        tables=tables,
+        masks=any(map(_makes_masks, bodies)),
+        limb_bits=traits.limb_bits,
+    )
 
 
 @dataclass
@@ -64,6 +73,15 @@ def _function(body: Body, traits: Traits, tables: dict[str, list[str]]) -> dict[
         ],
         "wiped_bytes": size + sum(routine.frame_bytes for routine in routines),
     }
+
+
+def _makes_masks(function: Body) -> bool:
+    ops = (op for body in (function, *function.subroutines()) for op in body.walk())
+    chains = (Kind.CHAIN_LEFT, Kind.CHAIN_RIGHT)
+    return any(
+        (op.kind in chains and len(op.outputs) > len(op.inputs)) or (op.kind is Kind.XOR_IF and op.balanced)
+        for op in ops
+    )
 
 
 def _type_of(value: Value) -> str:
@@ -105,7 +123,10 @@ class _Writer:
             ]
         sizes = (self.traits.limb_bytes if kind == _LIMB else _POINTER_BYTES for kind in self.types.values())
         return _Routine(
-            self.routines[body], parameters, [*declarations, *self.lines], _FRAME_OVERHEAD + 2 * sum(sizes)
+            self.routines[body],
+            parameters,
+            [*declarations, *self.lines],
+            _FRAME_OVERHEAD + _SLOTS_A_VARIABLE * sum(sizes),
         )
 
     def name(self, value: Value) -> str:

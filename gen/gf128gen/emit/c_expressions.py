@@ -36,7 +36,7 @@ def expression(op: Op, output: int, inputs: Sequence[str], traits: Traits) -> st
                 inputs[output - len(op.outputs)],
             )
             return (
-                f"{target} ^ ({addend} & (limb)-{bit})"
+                f"{target} ^ ({addend} & mask_of{bit})"
                 if op.balanced
                 else f"{bit} ? {target} ^ {addend} : {target}"
             )
@@ -55,7 +55,7 @@ def expression(op: Op, output: int, inputs: Sequence[str], traits: Traits) -> st
 
 def _chain_link(left: bool, output: int, limbs: Sequence[str], width: int) -> str:
     if output == len(limbs):
-        return f"(limb)-({limbs[-1]} >> {width - 1})" if left else f"(limb)-({limbs[0]} & 1u)"
+        return f"mask_of({limbs[-1]} >> {width - 1})" if left else f"mask_of({limbs[0]} & 1u)"
     forward, backward, neighbour = ("<<", ">>", output - 1) if left else (">>", "<<", output + 1)
     carry = f" | {limbs[neighbour]} {backward} {width - 1}" if 0 <= neighbour < len(limbs) else ""
     return f"(limb)({limbs[output]} {forward} 1{carry})"

@@ -1,9 +1,8 @@
 """Makes the catalogue from which `generate` picks: each design of the space that some budget wants."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
-from functools import partial
 
 from gf128gen.errors import DesignError
 from gf128gen.explore.space import default_space
@@ -11,28 +10,56 @@ from gf128gen.generator.building import Build, Costs
 from gf128gen.generator.catalogue import Catalogue
 from gf128gen.generator.papers import PAPERS
 from gf128gen.generator.request import keeps
+from gf128gen.ir.ops import Body
+from gf128gen.ir.printer import show
 from gf128gen.isa import backend_for
+from gf128gen.machine.assembler import Function
+from gf128gen.machine.compiler import Compiled
 from gf128gen.strategy.design import Design
 from gf128gen.target import Target
 
 
-def make_catalogue(target: Target, executor: Executor) -> Catalogue:
-    traits = backend_for(target).traits
-    papers = [
-        paper.designs[traits.limb_bits] for paper in PAPERS.values() if traits.limb_bits in paper.designs
+def make_catalogues(targets: Sequence[Target], executor: Executor) -> list[Catalogue]:
+    """For targets with one instruction set, which then share the allocation of registers where they can."""
+    spaces = [_designs_for(target) for target in targets]
+    designs = list(dict.fromkeys(design for space in spaces for design in space))
+    jobs = [
+        [target for target, space in zip(targets, spaces, strict=True) if design in space]
+        for design in designs
     ]
-    costs = list(executor.map(partial(_costs, target), dict.fromkeys([*default_space(traits), *papers])))
-    return Catalogue(*(_undominated(filter(None, column)) for column in zip(*costs, strict=True)))
+    rows = list(executor.map(_costs, designs, jobs))
+    columns = (zip(*(row[target] for row in rows if target in row), strict=True) for target in targets)
+    return [Catalogue(*(_undominated(filter(None, column)) for column in pair)) for pair in columns]
 
 
-def _costs(target: Target, design: Design) -> tuple[Costs | None, Costs | None]:
-    build, hashing, multiplying = Build(design, target), None, None
-    with suppress(DesignError):
-        hashing = build.hash_costs()
-        # A multiplication that is made once cannot repay a key that takes longer to make.
-        if hashing.setkey_cycles < 2 * hashing.cycles:
-            multiplying = build.mul_costs()
-    return hashing, multiplying
+def _designs_for(target: Target) -> list[Design]:
+    traits = backend_for(target).traits
+    papers = [paper.designs.get(traits.limb_bits) for paper in PAPERS.values()]
+    return [*default_space(traits), *filter(None, papers)]
+
+
+def _costs(design: Design, targets: Sequence[Target]) -> dict[Target, tuple[Costs | None, Costs | None]]:
+    found, allocated = {}, dict[str, Compiled]()
+    for target in targets:
+        build, hashing, multiplying = _SharingBuild(design, target), None, None
+        build.allocated = allocated
+        with suppress(DesignError):
+            hashing = build.hash_costs()
+            # A multiplication that is made once cannot repay a key that takes longer to make.
+            if hashing.setkey_cycles < 2 * hashing.cycles:
+                multiplying = build.mul_costs()
+        found[target] = hashing, multiplying
+    return found
+
+
+class _SharingBuild(Build):
+    allocated: dict[str, Compiled]
+
+    def compile(self, body: Body, externals: Sequence[Function] = ()) -> Compiled:
+        identity = f"{self.backend.pairs_moves} {show(body)}"
+        if identity in self.allocated:
+            return self.allocated[identity].assembled_for(self.backend, externals)
+        return self.allocated.setdefault(identity, super().compile(body, externals))
 
 
 def _undominated(entries: Iterable[Costs]) -> list[Costs]:

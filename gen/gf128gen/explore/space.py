@@ -84,7 +84,10 @@ def _split(traits: Traits) -> Iterator[Design]:
     if traits.limb_bits == 8:
         yield from (Design(Karatsuba(Conditional(), levels)) for levels in (1, 2))
         yield Design(Karatsuba(Subroutine(Conditional())))
-        yield from (Design(_karatsuba(Karatsuba(Masks(), 4 - outer), outer)) for outer in (2, 3))
+        yield Design(_karatsuba(Karatsuba(Masks()), 3))
+        for precompute_key in _EITHER:
+            bottom = Subroutine(Karatsuba(Masks(), precompute_key=precompute_key))
+            yield Design(_karatsuba(Subroutine(Karatsuba(bottom, precompute_key=precompute_key)), 2))
     for leaf in _leaves(traits):
         if traits.limb_bits > 8:
             yield Design(Karatsuba(Subroutine(leaf), ways=3))
@@ -111,7 +114,7 @@ def _in_lanes(traits: Traits) -> Iterator[Design]:
 
 def _tables(traits: Traits) -> Iterator[Design]:
     reductions = (ShiftXor(32), ShiftXor(), ShiftXor(128), Interleaved(32), Interleaved())
-    for window, reduction in product(range(2, 9), reductions):
+    for window, reduction in product(range(2 if traits.limb_bits > 8 else 3, 9), reductions):
         if window >= 4 or reduction == ShiftXor():
             yield Design(Table(window), reduce=reduction)
         for teeth in (2, 4, 8) if window in (2, 4, 8) else ():

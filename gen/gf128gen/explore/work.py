@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from threading import Lock
 from typing import Any
 
 from gf128gen.errors import Gf128Error
@@ -16,6 +17,9 @@ from gf128gen.generator.user_code import blaming_user_code
 from gf128gen.isa import backend_for
 from gf128gen.strategy.design import Design
 from gf128gen.target import LEAKAGE_CLASSES, Leakage, Target
+
+_ONE_AT_A_TIME = Lock()
+"""An executor may use threads, and Z3 must not be entered by two."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,11 @@ class Outcome:
 
 
 def perform(job: Job) -> Outcome:
+    with _ONE_AT_A_TIME:
+        return _perform(job)
+
+
+def _perform(job: Job) -> Outcome:
     try:
         with blaming_user_code():
             plan = _plan(job)

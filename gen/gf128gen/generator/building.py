@@ -96,15 +96,15 @@ class Build:
 
     @cached_property
     def setkey(self) -> Compiled:
-        return self._compile(self.setkey_body)
+        return self.compile(self.setkey_body)
 
     @cached_property
     def ghash(self) -> Compiled:
-        return self._compile(self.ghash_body, [self.mul.function] if self.calls_mul else [])
+        return self.compile(self.ghash_body, [self.mul.function] if self.calls_mul else [])
 
     @cached_property
     def mul(self) -> Compiled:
-        return self._compile(self.mul_body)
+        return self.compile(self.mul_body)
 
     @cached_property
     def leakage(self) -> Leakage:
@@ -132,7 +132,7 @@ class Build:
         mul, leakage = self.mul.function, Exposure.of([self.mul_body]).leakage(self.target)
         return Costs(str(self.design), leakage, mul.cycles, flash_of([self.mul]), mul.stack_bytes)
 
-    def _compile(self, body: Body, externals: Sequence[Function] = ()) -> Compiled:
+    def compile(self, body: Body, externals: Sequence[Function] = ()) -> Compiled:
         return compile_function(body, self.backend, self.schedule, externals)
 
 

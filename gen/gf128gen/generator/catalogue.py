@@ -13,7 +13,7 @@ from gf128gen.generator.building import Costs
 from gf128gen.resources import data_folder
 from gf128gen.target import Target
 
-_C_GROWTH = 3
+_C_GROWTH, _C_FRAME = 3, 100
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,10 @@ def catalogue_for_c(target: Target) -> Catalogue:
     plain = catalogue_for(replace(target, multiplier_address=None))
     return Catalogue(
         *(
-            [replace(costs, flash=_C_GROWTH * costs.flash) for costs in entries]
+            [
+                replace(costs, flash=_C_GROWTH * costs.flash, stack=_C_GROWTH * costs.stack + _C_FRAME)
+                for costs in entries
+            ]
             for entries in (plain.hashes, plain.muls)
         )
     )

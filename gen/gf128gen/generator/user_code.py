@@ -3,7 +3,7 @@
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
@@ -54,10 +54,8 @@ def _run(name: str, source: bytes) -> Mapping[str, object]:
 
 @contextmanager
 def blaming_user_code() -> Iterator[None]:
-    """Also keeps what the user's code prints off the standard output, which may hold JSON."""
     try:
-        with redirect_stdout(sys.stderr):
-            yield
+        yield
     except (Exception, SystemExit) as error:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename in _loaded]
         if not frames:

@@ -26,12 +26,10 @@ class Backend(ABC):
     """The registers of each C argument, from the least significant."""
     callee_saved: ClassVar[Registers]
     link_register: ClassVar[int | None] = None
-    pairs_moves: ClassVar[bool] = False
-    """Whether one instruction moves an aligned pair of registers."""
     spill_cycles: ClassVar[tuple[int, int]]
     """About what a store and a reload add."""
     flash_start: ClassVar[int]
-    """Where the prover's image is linked."""
+    """Where the prover's image is linked: as `verify` links a folder, so that the two hashes agree."""
     code_alignment: ClassVar[int] = 2
     table_section: ClassVar[str] = ".rodata."
     table_alignment: ClassVar[int] = 2
@@ -51,6 +49,11 @@ class Backend(ABC):
     @abstractmethod
     def call_cycles(self) -> int:
         """What the caller's call instruction takes."""
+
+    @property
+    def pairs_moves(self) -> bool:
+        """Whether one instruction moves an aligned pair of registers."""
+        return False
 
     def register_name(self, register: int) -> str:
         return f"r{register}"

@@ -27,7 +27,13 @@ class Compiled:
 
     body: Body
     routines: Sequence[Routine]
+    frame: Frame
+    wiping: Sequence[PlacedNode]
     function: Function
+
+    def assembled_for(self, backend: Backend, externals: Sequence[Function] = ()) -> "Compiled":
+        """The same instructions on a core that differs only in its jumps and its cycles."""
+        return _assemble(self.body, self.routines, self.frame, self.wiping, backend, externals)
 
 
 def compile_function(
@@ -59,12 +65,23 @@ def compile_function(
     tidy(wipe)
     scratch = [register for register in backend.registers if not backend.callee_saved >> register & 1]
     wiping = _place(backend.lowering(backend, wipe, {}).run(), backend, scratch)[1:-1]
+    return _assemble(body, callers_first, frame, wiping, backend, externals)
 
+
+def _assemble(
+    body: Body,
+    routines: Sequence[Routine],
+    frame: Frame,
+    wiping: Sequence[PlacedNode],
+    backend: Backend,
+    externals: Sequence[Function],
+) -> Compiled:
+    bodies = [*body.subroutines(), body]
     spaces = (op.output.space for part in bodies for op in part.walk() if op.kind is Kind.ADDRESS)
     tables = [space for space in dict.fromkeys(spaces) if space and space.contents]
     try:
         return Compiled(
-            body, callers_first, assemble(backend, callers_first, frame, wiping, tables, externals)
+            body, routines, frame, wiping, assemble(backend, routines, frame, wiping, tables, externals)
         )
     except OutOfReachError:
         raise DesignError(

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from math import fsum
 from statistics import fmean
 
 from gf128gen.machine.backend import Backend
@@ -48,6 +49,7 @@ class _Goal:
 
     weight: float
     webs: tuple[_Web, ...]
+    was_met: bool = False
 
     def is_met(self) -> bool:
         webs = self.webs
@@ -76,7 +78,7 @@ def recolour(nodes: list[PlacedNode], backend: Backend, usable: Sequence[int]) -
     colouring = _Colouring(webs.roots())
     goals = webs.goals()
     for _ in range(_ROUNDS):
-        unmet = [goal for goal in goals if not goal.is_met()]
+        unmet = (goal for goal in goals if not goal.was_met)
         if not [goal for goal in unmet if any(colouring.improves(plan) for plan in goal.plans(usable))]:
             break
     return webs.renamed(nodes)
@@ -156,6 +158,7 @@ class _Webs:
                 if later - time <= 2 * _PAIRING_DISTANCE and len({*first, *second}) == 4:
                     goals.append(_Goal(weight / 2, (*first, *second)))
         for goal in goals:
+            goal.was_met = goal.is_met()
             for web in goal.webs:
                 web.goals.append(goal)
         return sorted(goals, key=lambda goal: -goal.weight)
@@ -178,31 +181,36 @@ class _Webs:
 
 class _Colouring:
     def __init__(self, webs: Sequence[_Web]) -> None:
-        self.tenants: dict[int, list[_Web]] = defaultdict(list)
+        self.tenants: dict[int, set[_Web]] = defaultdict(set)
         for web in webs:
-            self.tenants[web.register].append(web)
+            self.tenants[web.register].add(web)
 
     def improves(self, plan: Sequence[tuple[_Web, int]]) -> bool:
         """Carries out a plan, and takes it back unless it meets more goals than it breaks."""
-        done, gain = [], 0.0
+        done = []
         for web, register in plan:
             if web.register != register:
-                chain = self._chain(web, register)
-                if not chain:
-                    gain = 0
+                if not (chain := self._chain(web, register)):
                     break
                 done.append((chain, web.register, register))
-                gain += self._trade(*done[-1])
-        if gain <= 0:
-            for trade in reversed(done):
-                self._trade(*trade)
-        return gain > 0
+                self._trade(*done[-1])
+        else:
+            touched = {goal for chain, _, _ in done for web in chain for goal in web.goals}
+            changed = [goal for goal in touched if goal.is_met() != goal.was_met]
+            if fsum(-goal.weight if goal.was_met else goal.weight for goal in changed) > 0:
+                for goal in changed:
+                    goal.was_met = not goal.was_met
+                return True
+        for trade in reversed(done):
+            self._trade(*trade)
+        return False
 
     def _chain(self, start: _Web, register: int) -> list[_Web]:
         """The webs that must trade registers along with `start`; or none, if one of them cannot."""
         chain, frontier = [], [start]
         waiting = {
-            r: [web for web in self.tenants[r] if web is not start] for r in (start.register, register)
+            start.register: self.tenants[start.register] - {start},
+            register: set(self.tenants[register]),
         }
         to = register
         while frontier:
@@ -213,16 +221,12 @@ class _Colouring:
                 live |= web.live
             chain += frontier
             frontier = [web for web in waiting[to] if web.live & live]
-            waiting[to] = [web for web in waiting[to] if web not in frontier]
+            waiting[to].difference_update(frontier)
             to ^= start.register ^ register
         return chain
 
-    def _trade(self, chain: Sequence[_Web], first: int, second: int) -> float:
-        goals = {goal for web in chain for goal in web.goals}
-        before = sum(goal.weight for goal in goals if goal.is_met())
+    def _trade(self, chain: Sequence[_Web], first: int, second: int) -> None:
         for web in chain:
+            self.tenants[web.register].remove(web)
             web.register ^= first ^ second
-        both = self.tenants[first] + self.tenants[second]
-        for register in (first, second):
-            self.tenants[register] = [web for web in both if web.register == register]
-        return round(sum(goal.weight for goal in goals if goal.is_met()) - before, 6)
+            self.tenants[web.register].add(web)

@@ -40,7 +40,16 @@ class Bytewise(Method):
 
     def mul(self, design: Design, code: Builder, out: Value, a: Value, b: Value) -> None:
         """The total and `a` shift as one number, so that the bits of `a` fall out at the far end."""
-        number = code.address(Space("number", True, reused=True, frame_bytes=2 * BLOCK_BYTES, left_zero=True))
+        number = code.address(
+            Space(
+                "number",
+                writable=True,
+                aligned=False,
+                reused=True,
+                frame_bytes=2 * BLOCK_BYTES,
+                left_zero=True,
+            )
+        )
         tail = sum(0x80 >> tap for tap in reduction_taps())
 
         def start(total: Value, source: Value) -> None:

@@ -37,8 +37,14 @@ class BitSerial(LimbMethod):
             with code.phase("reduce"):
                 total = step_by_x(code, order, variables[1:], up=True)
             if not self.masked:
-                bit, h = order.power(code.traits, code.limb_bits - 1), code.load_limbs(key, len(total))
-                total = list(code.xor_if(variables[0], bit, total, h, balanced=False))
+                bit = order.power(code.traits, code.limb_bits - 1)
+                # The addends wait in registers, so a core with few to spare takes several branches.
+                width = code.traits.call_limbs // (1 if code.traits.barrel_shifter else 2)
+                for i in range(0, len(total), width):
+                    h = code.load_limbs(code.advance(key, i * size), width)
+                    total[i : i + width] = code.xor_if(
+                        variables[0], bit, total[i : i + width], h, balanced=False
+                    )
                 return [*order.times_x(code, variables[:1], 1), *total]
             rest, mask = code.shift_out(variables[:1], left=not order.reflected)
             added = (

@@ -45,7 +45,8 @@ class Split(Strategy):
         if self.precompute_key and not key.stored:
             raise DesignError("a split can precompute its key only if every split around it does.")
         if not self.precompute_key:
-            key = stage.fetch_all(key)
+            with stage.code.phase("load key"):
+                key = stage.fetch_all(key)
         length = -(-len(data) // count)
         with stage.code.phase("expand"):
             operands = _combine(stage.code, expand, pieces(padded(data, count * length), length))

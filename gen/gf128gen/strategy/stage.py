@@ -97,10 +97,11 @@ class Stage:
         return self.setup if key.stored else self.code
 
     def key_sums(self, sums: Sums, keys: Sequence[Key]) -> list[Key]:
-        columns = [
-            linear_map(self.holder(keys[0]), sums, column)
-            for column in zip(*(k.limbs for k in keys), strict=True)
-        ]
+        with self.holder(keys[0]).phase("key sums"):
+            columns = [
+                linear_map(self.holder(keys[0]), sums, column)
+                for column in zip(*(k.limbs for k in keys), strict=True)
+            ]
         return [
             Key(
                 tuple(column[row] for column in columns),

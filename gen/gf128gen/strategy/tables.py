@@ -219,17 +219,14 @@ def row_pointer(code: Builder, table: Value, limb: Value, low_bit: int, window: 
 
 
 def add_row(code: Builder, total: Vector, start: int, row: Value) -> list[Value]:
-    size = code.traits.limb_bytes
-    limbs = list(total)
+    size, limbs = code.traits.limb_bytes, list(total)
     with code.phase("look up"):
-        addends = (
-            [code.load(row, i * size, in_run=True) for i in range(BLOCK_BYTES // size)]
-            if code.traits.pipelined_loads
-            else None
+        addends = enumerate(
+            (code.load(row, offset, in_run=True) for offset in range(0, BLOCK_BYTES, size)), start
         )
-        # A barrel shifter folds the round's shift into these XORs, and a limb's shift reads the one below.
-        for i in range(BLOCK_BYTES // size)[:: -1 if code.traits.barrel_shifter else 1]:
-            limbs[start + i] = code.xor(limbs[start + i], addends[i] if addends else code.load(row, i * size))
+        # After one run of loads, go down: the round's shift rides on these XORs, and reads the limb below.
+        for i, addend in list(addends)[::-1] if code.traits.pipelined_loads else addends:
+            limbs[i] = code.xor(limbs[i], addend)
     return limbs
 
 
@@ -248,7 +245,8 @@ def multiples(
         def step(_: Vector, current: Vector) -> tuple[Vector, Vector]:
             return lay_out(current), times_power_of_x(code, order, current, steps[0])
 
-        found = scan_rows(code, step, [()] * len(powers), element, unroll=False)[0]
+        is_short = len(powers) * len(element) <= 16
+        found = scan_rows(code, step, [()] * len(powers), element, unroll=is_short)[0]
     else:
         found = [in_frame(code, lay_out(element))]
         for power in steps:

@@ -24,7 +24,6 @@ class Avr(Backend):
     thrifty_registers = (*range(18, 26), 0, 16, 17, *range(2, 16), 1, X, X + 1, Z, Z + 1)
     arguments = ((24, 25), (22, 23), (20, 21), (18, 19))
     callee_saved = mask_of([*range(2, 18), Y, Y + 1])
-    pairs_moves = True
     spill_cycles = (2, 2)
     flash_start = 0
     table_section = ".progmem.gcc_"  # The linker puts these first, within the 64 KB that LPM reaches.
@@ -43,6 +42,10 @@ class Avr(Backend):
     def call_cycles(self) -> int:
         return self.cycles["call" if self._has("jmp") else "rcall"]
 
+    @property
+    def pairs_moves(self) -> bool:
+        return self._has("movw")
+
     def _has(self, feature: str) -> bool:
         return feature in self.target.core.features
 
@@ -50,7 +53,7 @@ class Avr(Backend):
         return UPPER if number else ANY
 
     def polish(self, nodes: list[PlacedNode]) -> list[PlacedNode]:
-        return fuse_moves(nodes) if self._has("movw") else nodes
+        return fuse_moves(nodes) if self.pairs_moves else nodes
 
     def reach_frame(self, nodes: list[PlacedNode], frame: Frame) -> list[PlacedNode]:
         return slide_frame_pointer(nodes, frame)

@@ -47,7 +47,7 @@ class Msp430(Backend):
     arguments = ((12,), (13,), (14,), (15,))
     callee_saved = mask_of(range(4, 11))
     spill_cycles = (4, 3)
-    flash_start = 0x8000
+    flash_start = 0x200
 
     @cached_property
     def traits(self) -> Traits:

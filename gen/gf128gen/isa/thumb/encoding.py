@@ -168,6 +168,10 @@ class Encoder:
             return self._make(name, [to, SP, f"#{size}"], 0xA800 | to << 8 | size // 4)
         if sets is not False and to == first and to < 8 and size < 256:
             return self._make(f"{name}s", [to, f"#{size}"], 0x3000 | subtracts << 11 | to << 8 | size)
+        if sets is not False and _are_low(to, first) and size < 8:
+            return self._make(
+                f"{name}s", [to, first, f"#{size}"], 0x1C00 | subtracts << 9 | size << 6 | first << 3 | to
+            )
         if sets:
             return self.with_number("subs", to, first, size)
         signed_field(size, 13)

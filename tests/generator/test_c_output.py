@@ -1,0 +1,25 @@
+"""The default C for each instruction set, through the real compiler."""
+
+import subprocess
+
+import pytest
+from sim_fixtures import CHIPS
+
+import gf128gen as gf
+from gf128gen import toolchain
+
+
+@pytest.mark.parametrize("options", [{}, {"leakage": "timing"}, {"optimize": "size"}], ids=str)
+@pytest.mark.parametrize("mcu", CHIPS.values())
+def test_it_is_clean_c99_that_is_proved_and_leaves_no_secret(tmp_path, mcu, options):
+    gf.generate(mcu=mcu, lang="c", **options).write(tmp_path)
+    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wcast-qual", "-Werror", "-fsyntax-only"]
+    subprocess.run(
+        [*toolchain.compiler_command(gf.load_target(mcu)), *strict, tmp_path / "gf128.c"], check=True
+    )
+    proof = gf.Subject.from_folder(tmp_path).prove(timeout=None)
+    assert proof.proved, str(proof)
+    if not options:
+        verdict = gf.check_folder(tmp_path)
+        assert verdict.failures == ()
+        assert "the dead stack is the same for every secret" in str(verdict.checks)
