@@ -92,6 +92,8 @@ def _plan(folder: Path, files: Mapping[str, str | None], manifest: str) -> list[
         if text is not None and text == files.get(name):
             continue
         if text is not None and (_is_marked(name, text) or (name in files and name in hashes)):
+            if name not in hashes and name != manifest:
+                raise Gf128Error(f"{path} may have been edited: no {manifest} lists it. It stays. {_WAY_OUT}")
             if hashes.get(name, digest(text)) != digest(text):
                 raise Gf128Error(f"{path} was edited after it was generated, so it stays. {_WAY_OUT}")
             if name not in files:

@@ -2,10 +2,10 @@
  * Design:  Design(Bytewise())
  * Class:   strict: no branch, address or variable-time instruction depends on a secret. Power analysis is not
  *          covered.
- * Costs:   32,895 cycles a block, 274 bytes of flash, 16 of key, 36 of stack
+ * Costs:   74,293 cycles a block, 252 bytes of flash, 16 of key, 46 of stack
  * Proved:  equals GHASH for every key, input and length; keeps the class strict; stays in its buffers and its
  *          frame; keeps the calling convention. SHA-256 of the linked code:
- *          b383166e0d62dd84acc3ffb5bd95a0ae8e6202cc1daaa43e9a0e886475074d57
+ *          13c381b1de45196bd80cba565e71053b2897b4c4b75f2d4bd44c7786c7ff1c88
  *
  * This file is free to use, with no conditions. */
 
@@ -16,122 +16,113 @@
 
 /* void gf128_mul(uint8_t out[16], const uint8_t a[16], const uint8_t b[16])
  * out: r25:r24   a: r23:r22   b: r21:r20
- * 32,723 cycles; 166 bytes of flash, 26 of stack. */
+ * 74,123 cycles; 148 bytes of flash, 36 of stack. */
     .section .text.gf128_mul, "ax", @progbits
     .balign 2
     .global gf128_mul
     .type gf128_mul, @function
 gf128_mul:
-    /* Save registers and open the frame: 25 cycles. */
-    push    r2
-    push    r3
-    push    r4
-    push    r5
-    push    r16
-    push    r17
+    /* Save registers and open the frame: 13 cycles. */
     push    r28
     push    r29
     in      r28, GF128_SPL
     in      r29, GF128_SPH
-    sbiw    r28, 16
+    sbiw    r28, 32
     in      r0, GF128_SREG
     cli
     out     GF128_SPH, r29
     out     GF128_SREG, r0
     out     GF128_SPL, r28
 
-    /* Clear: 5 cycles. */
+    /* Read: 5 cycles. */
     movw    r30, r28
     adiw    r30, 1
-    movw    r0, r30
+    movw    r26, r22
     ldi     r18, 0x10
 
 .Lgf128_mul_loop_1:
-    /* Clear, loop: 6 cycles. */
+    /* Read, loop: 10 cycles. */
+    ld      r19, X+
+    std     Z+16, r19
     clr     r19
     st      Z+, r19
     dec     r18
     brne    .Lgf128_mul_loop_1
 
-    /* Multiply: 5 cycles. */
-    subi    r22, 0xf0
-    sbci    r23, 0xff
-    movw    r16, r20
-    movw    r2, r22
-    ldi     r18, 0x10
+    /* Multiply: 3 cycles. */
+    movw    r22, r20
+    mov     r0, r24
+    ldi     r24, 0x80
 
 .Lgf128_mul_loop_2:
-    /* Multiply: 7 cycles. */
-    movw    r30, r2
-    sbiw    r30, 1
-    ld      r4, Z
-    movw    r2, r30
-    ldi     r23, 0x08
+    /* Multiply: 10 cycles. */
+    ldd     r18, Y+16
+    lsr     r18
+    sbc     r18, r18
+    mov     r19, r18
+    andi    r19, 0xe1
+    movw    r30, r28
+    adiw    r30, 1
+    ldi     r21, 0x20
 
 .Lgf128_mul_loop_3:
-    /* Multiply: 10 cycles. */
-    lsr     r4
-    sbc     r5, r5
-    ldd     r19, Y+16
-    lsr     r19
-    sbc     r19, r19
-    andi    r19, 0xe1
-    movw    r26, r0
-    movw    r30, r16
-    ldi     r20, 0x10
+    /* Multiply, loop: 12 cycles. */
+    ld      r20, Z
+    lsr     r20
+    sbc     r18, r18
+    eor     r19, r20
+    st      Z+, r19
+    mov     r19, r18
+    andi    r19, 0x80
+    dec     r21
+    brne    .Lgf128_mul_loop_3
+
+    /* Multiply: 5 cycles. */
+    movw    r26, r28
+    adiw    r26, 1
+    movw    r30, r22
+    ldi     r21, 0x10
 
 .Lgf128_mul_loop_4:
-    /* Multiply, loop: 15 cycles. */
-    ld      r22, Z+
-    and     r22, r5
-    eor     r22, r19
-    ld      r21, X
-    lsr     r21
-    sbc     r19, r19
-    eor     r22, r21
-    st      X+, r22
-    andi    r19, 0x80
-    dec     r20
+    /* Multiply, loop: 11 cycles. */
+    ld      r19, Z+
+    and     r19, r18
+    ld      r20, X
+    eor     r19, r20
+    st      X+, r19
+    dec     r21
     brne    .Lgf128_mul_loop_4
 
     /* Loop: 3 cycles. */
-    dec     r23
-    brne    .Lgf128_mul_loop_3
-
-    /* Loop: 3 cycles. */
-    dec     r18
+    dec     r24
     brne    .Lgf128_mul_loop_2
 
-    /* Write and wipe: 3 cycles. */
-    movw    r26, r24
-    movw    r30, r0
+    /* Write and wipe: 6 cycles. */
+    movw    r30, r28
+    adiw    r30, 1
+    mov     r26, r0
+    mov     r27, r25
     ldi     r18, 0x10
 
 .Lgf128_mul_loop_5:
-    /* Write and wipe, loop: 10 cycles. */
+    /* Write and wipe, loop: 12 cycles. */
     ld      r19, Z
     st      X+, r19
     clr     r19
+    std     Z+16, r19
     st      Z+, r19
     dec     r18
     brne    .Lgf128_mul_loop_5
 
-    /* Close the frame and return: 28 cycles. */
-    adiw    r28, 16
+    /* Close the frame and return: 15 cycles. */
+    adiw    r28, 32
     in      r0, GF128_SREG
     cli
     out     GF128_SPH, r29
     out     GF128_SREG, r0
     out     GF128_SPL, r28
-    clr     r1
     pop     r29
     pop     r28
-    pop     r17
-    pop     r16
-    pop     r5
-    pop     r4
-    pop     r3
-    pop     r2
     ret
     .size gf128_mul, . - gf128_mul
 
@@ -164,7 +155,7 @@ gf128_setkey:
 
 /* void gf128_ghash(uint8_t y[16], const gf128_key *key, const uint8_t *data, size_t blocks)
  * y: r25:r24   key: r23:r22   data: r21:r20   blocks: r19:r18
- * 32,943 cycles for one block and 32,895 for each further one; 92 bytes of flash, 36 of stack. */
+ * 74,341 cycles for one block and 74,293 for each further one; 88 bytes of flash, 46 of stack. */
     .section .text.gf128_ghash, "ax", @progbits
     .balign 2
     .global gf128_ghash
@@ -206,12 +197,10 @@ gf128_ghash:
     dec     r18
     brne    .Lgf128_ghash_loop_1
 
-    /* Multiply, loop: 14 cycles. */
+    /* Multiply, loop: 12 cycles. */
     movw    r24, r4
     movw    r22, r24
     movw    r20, r2
-    movw    r2, r20
-    movw    r4, r22
     movw    r6, r26
     call    gf128_mul
     subi    r16, 0x01

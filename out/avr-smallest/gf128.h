@@ -2,10 +2,10 @@
  * Design:  Design(Bytewise())
  * Class:   strict: no branch, address or variable-time instruction depends on a secret. Power analysis is not
  *          covered.
- * Costs:   32,895 cycles a block, 274 bytes of flash, 16 of key, 36 of stack
+ * Costs:   74,293 cycles a block, 252 bytes of flash, 16 of key, 46 of stack
  * Proved:  equals GHASH for every key, input and length; keeps the class strict; stays in its buffers and its
  *          frame; keeps the calling convention. SHA-256 of the linked code:
- *          b383166e0d62dd84acc3ffb5bd95a0ae8e6202cc1daaa43e9a0e886475074d57
+ *          13c381b1de45196bd80cba565e71053b2897b4c4b75f2d4bd44c7786c7ff1c88
  *
  * This file is free to use, with no conditions. */
 

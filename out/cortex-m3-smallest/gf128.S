@@ -2,10 +2,10 @@
  * Design:  Design(Bytewise())
  * Class:   strict: no branch, address or variable-time instruction depends on a secret. Power analysis is not
  *          covered.
- * Costs:   37,459 modelled cycles a block, 236 bytes of flash, 16 of key, 72 of stack
+ * Costs:   79,929 modelled cycles a block, 202 bytes of flash, 16 of key, 72 of stack
  * Proved:  equals GHASH for every key, input and length; keeps the class strict; stays in its buffers and its
  *          frame; keeps the calling convention. SHA-256 of the linked code:
- *          df00d407bef5c75a3d5ab183ec320b4ee4df2306b541993ec8ebfa1009008086
+ *          f1c2170f7d55dce2a68415d7009ade9d074e4b5859e30e05929259156206ce40
  *
  * This file is free to use, with no conditions. */
 
@@ -15,98 +15,99 @@
 
 /* void gf128_mul(uint8_t out[16], const uint8_t a[16], const uint8_t b[16])
  * out: r0   a: r1   b: r2
- * 37,275 modelled cycles; 168 bytes of flash, 52 of stack. */
+ * 79,746 modelled cycles; 136 bytes of flash, 52 of stack. */
     .section .text.gf128_mul, "ax", %progbits
     .balign 2
     .global gf128_mul
     .type gf128_mul, %function
     .thumb_func
 gf128_mul:
-    /* Save registers and open the frame: 11 cycles. */
-    push    {r4, r5, r6, r7, r8, r9, r10, r11, lr}
-    sub     sp, #16
+    /* Save registers and open the frame: 7 cycles. */
+    push    {r4, r5, r6, r7, lr}
+    sub     sp, #32
 
-    /* Clear: 3 cycles. */
+    /* Read: 2 cycles. */
     add     r3, sp, #0
-    mov     lr, r3
     movs    r6, #16
 
 .Lgf128_mul_loop_1:
-    /* Loop, clear: 7 cycles. */
-    mov.w   r8, #0x0
-    strb    r8, [r3]
+    /* Read, loop: 11 cycles. */
+    ldrb    r5, [r1]
+    strb    r5, [r3, #16]
+    movs    r4, #0
+    strb    r4, [r3]
     adds    r3, #1
+    adds    r1, #1
     subs    r6, #1
     bne.n   .Lgf128_mul_loop_1
 
-    /* Multiply: 2 cycles. */
-    addw    r8, r1, #16
-    mov.w   r11, #0x10
+    /* Multiply: 1 cycle. */
+    mov.w   r12, #0x80
 
 .Lgf128_mul_loop_2:
-    /* Multiply: 3 cycles. */
-    ldrb    r1, [r8, #-1]
-    mov.w   r10, #0x8
+    /* Multiply: 8 cycles. */
+    ldrb    r1, [sp, #15]
+    lsrs    r1, r1, #1
+    sbcs    r1, r1
+    mvns    r1, r1
+    and     r7, r1, #0xe1
+    add     r3, sp, #0
+    movs    r5, #32
 
 .Lgf128_mul_loop_3:
-    /* Multiply: 12 cycles. */
-    lsrs    r1, r1, #1
-    sbcs    r6, r6
-    mvns    r6, r6
-    ldrb    r9, [sp, #15]
-    lsrs    r9, r9, #1
-    sbc     r9, r9, r9
-    mvn     r9, r9
-    and     r9, r9, #0xe1
-    mov     r7, lr
-    mov     r12, r2
-    movs    r5, #16
-
-.Lgf128_mul_loop_4:
-    /* Multiply, loop: 17 cycles. */
-    ldrb    r3, [r2]
-    ldrb    r4, [lr]
-    ands    r3, r6
-    eor     r9, r9, r3
-    lsrs    r4, r4, #1
-    sbcs    r3, r3
-    eor     r9, r9, r4
-    mvns    r3, r3
-    strb    r9, [lr]
-    and     r9, r3, #0x80
-    addw    lr, lr, #1
-    adds    r2, #1
+    /* Multiply, loop: 13 cycles. */
+    ldrb    r1, [r3]
+    lsrs    r4, r1, #1
+    sbcs    r1, r1
+    eors    r4, r7
+    mvns    r1, r1
+    strb    r4, [r3]
+    and     r7, r1, #0x80
+    adds    r3, #1
     subs    r5, #1
-    bne.n   .Lgf128_mul_loop_4
-
-    /* Loop: 6 cycles. */
-    subs    r10, r10, #0x1
-    mov     lr, r7
-    mov     r2, r12
     bne.n   .Lgf128_mul_loop_3
 
+    /* Multiply: 3 cycles. */
+    add     r5, sp, #0
+    mov     r6, r2
+    movs    r4, #16
+
+.Lgf128_mul_loop_4:
+    /* Multiply, loop: 12 cycles. */
+    ldrb    r7, [r2]
+    ldrb    r3, [r5]
+    ands    r7, r1
+    eors    r7, r3
+    strb    r7, [r5]
+    adds    r5, #1
+    adds    r2, #1
+    subs    r4, #1
+    bne.n   .Lgf128_mul_loop_4
+
     /* Loop: 5 cycles. */
-    subw    r8, r8, #1
-    subs    r11, r11, #0x1
+    subs    r12, r12, #0x1
+    mov     r2, r6
     bne.n   .Lgf128_mul_loop_2
 
-    /* Write and wipe: 1 cycle. */
-    mov.w   r11, #0x10
+    /* Write and wipe: 2 cycles. */
+    addw    r12, sp, #0
+    movs    r1, #16
 
 .Lgf128_mul_loop_5:
-    /* Write and wipe, loop: 11 cycles. */
-    ldrb    r1, [lr]
-    strb    r1, [r0]
-    movs    r2, #0
-    strb    r2, [lr]
+    /* Write and wipe, loop: 12 cycles. */
+    ldrb    r2, [r12]
+    strb    r2, [r0]
+    movs    r3, #0
+    strb    r3, [r12, #16]
+    strb    r3, [r12]
+    addw    r12, r12, #1
     adds    r0, #1
-    addw    lr, lr, #1
-    subs    r11, r11, #0x1
+    subs    r1, #1
     bne.n   .Lgf128_mul_loop_5
 
-    /* Close the frame and return: 13 cycles. */
-    add     sp, #16
-    pop     {r4, r5, r6, r7, r8, r9, r10, r11, pc}
+    /* Close the frame and return: 9 cycles. */
+    add     sp, #32
+    pop     {r4, r5, r6, r7, pc}
     .size gf128_mul, . - gf128_mul
 
 
@@ -139,7 +140,7 @@ gf128_setkey:
 
 /* void gf128_ghash(uint8_t y[16], const gf128_key *key, const uint8_t *data, size_t blocks)
  * y: r0   key: r1   data: r2   blocks: r3
- * 37,481 modelled cycles for one block and 37,459 for each further one; 52 bytes of flash, 72 of stack. */
+ * 79,951 modelled cycles for one block and 79,929 for each further one; 50 bytes of flash, 72 of stack. */
     .section .text.gf128_ghash, "ax", %progbits
     .balign 2
     .global gf128_ghash
@@ -174,11 +175,10 @@ gf128_ghash:
     subs    r3, #1
     bne.n   .Lgf128_ghash_loop_1
 
-    /* Multiply, loop: 11 cycles. */
+    /* Multiply, loop: 10 cycles. */
     mov     r1, r0
     mov     r2, r6
     mov     r5, r1
-    mov     r6, r2
     bl      gf128_mul
     subs    r7, #1
     bne.n   .Lgf128_ghash_block

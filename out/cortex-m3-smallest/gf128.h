@@ -2,10 +2,10 @@
  * Design:  Design(Bytewise())
  * Class:   strict: no branch, address or variable-time instruction depends on a secret. Power analysis is not
  *          covered.
- * Costs:   37,459 modelled cycles a block, 236 bytes of flash, 16 of key, 72 of stack
+ * Costs:   79,929 modelled cycles a block, 202 bytes of flash, 16 of key, 72 of stack
  * Proved:  equals GHASH for every key, input and length; keeps the class strict; stays in its buffers and its
  *          frame; keeps the calling convention. SHA-256 of the linked code:
- *          df00d407bef5c75a3d5ab183ec320b4ee4df2306b541993ec8ebfa1009008086
+ *          f1c2170f7d55dce2a68415d7009ade9d074e4b5859e30e05929259156206ce40
  *
  * This file is free to use, with no conditions. */
 

@@ -2,139 +2,111 @@
  * Design:  Design(Bytewise())
  * Class:   strict: no branch, address or variable-time instruction depends on a secret. Power analysis is not
  *          covered.
- * Costs:   46,739 cycles a block, 314 bytes of flash, 16 of key, 46 of stack
+ * Costs:   103,804 cycles a block, 242 bytes of flash, 16 of key, 50 of stack
  * Proved:  equals GHASH for every key, input and length; keeps the class strict; stays in its buffers and its
  *          frame; keeps the calling convention. SHA-256 of the linked code:
- *          639e54d344a9c053248e5086723e1d60318ca80f422d4482b94039d37349ea60
+ *          188ce5a87422993c52fe576beee6158277560adb570879ad348c53b54465a4f9
  *
  * This file is free to use, with no conditions. */
 
 
 /* void gf128_mul(uint8_t out[16], const uint8_t a[16], const uint8_t b[16])
  * out: r12   a: r13   b: r14
- * 46,537 cycles; 228 bytes of flash, 36 of stack. */
+ * 103,603 cycles; 158 bytes of flash, 40 of stack. */
     .section .text.gf128_mul, "ax", @progbits
     .balign 2
     .global gf128_mul
     .type gf128_mul, @function
 gf128_mul:
-    /* Save registers and open the frame: 23 cycles. */
-    push    r4
-    push    r5
-    push    r6
-    push    r7
+    /* Save registers and open the frame: 11 cycles. */
     push    r8
     push    r9
     push    r10
-    sub     #0x0014, sp
+    sub     #0x0020, sp
 
-    /* Clear: 5 cycles. */
+    /* Read: 3 cycles. */
     mov     sp, r15
-    add     #4, r15
-    mov     r15, r6
-    mov     #0x0010, r10
+    mov     #0x0010, r11
 
 .Lgf128_mul_loop_1:
-    /* Loop, clear: 8 cycles. */
+    /* Read, loop: 14 cycles. */
+    mov.b   @r13+, r10
+    mov.b   r10, 16(r15)
     mov.b   #0, 0(r15)
     add     #1, r15
-    dec     r10
+    dec     r11
     jnz     .Lgf128_mul_loop_1
 
-    /* Multiply: 8 cycles. */
-    add     #0x0010, r13
-    mov     r12, 0(sp)
-    mov     #0x0010, r15
+    /* Multiply: 2 cycles. */
+    mov     #0x0080, r9
 
 .Lgf128_mul_loop_2:
-    /* Multiply: 8 cycles. */
-    mov.b   -1(r13), r5
-    mov     r15, 2(sp)
-    mov     #8, r10
-
-.Lgf128_mul_loop_3:
-    /* Multiply: 17 cycles. */
+    /* Multiply: 14 cycles. */
+    mov.b   15(sp), r15
     clrc
-    rrc     r5
+    rrc     r15
     subc    r15, r15
     xor     #-1, r15
-    mov.b   19(sp), r9
+    mov     #0x00e1, r10
+    and     r15, r10
+    mov     sp, r13
+    mov     r14, r8
+    mov     #0x0020, r11
+
+.Lgf128_mul_loop_3:
+    /* Multiply, loop: 18 cycles. */
+    mov.b   @r13, r14
     clrc
-    rrc     r9
-    subc    r9, r9
-    xor     #-1, r9
-    and     #0x00e1, r9
-    mov     r6, r8
-    mov     r14, r7
-    mov     #0x0010, r4
-
-.Lgf128_mul_loop_4:
-    /* Multiply: 17 cycles. */
-    mov     r15, r11
-    and.b   @r14+, r11
-    xor     r9, r11
-    mov.b   @r6, r12
-    clrc
-    rrc     r12
-    subc    r9, r9
-    xor     r12, r11
-    xor     #-1, r9
-    mov.b   r11, 0(r6)
-    and     #0x0080, r9
-
-    /* Loop: 4 cycles. */
-    add     #1, r6
-    dec     r4
-    jnz     .Lgf128_mul_loop_4
-
-    /* Loop: 5 cycles. */
-    dec     r10
-    mov     r8, r6
-    mov     r7, r14
+    rrc     r14
+    subc    r15, r15
+    xor     r14, r10
+    xor     #-1, r15
+    mov.b   r10, 0(r13)
+    mov     #0x0080, r10
+    and     r15, r10
+    add     #1, r13
+    dec     r11
     jnz     .Lgf128_mul_loop_3
 
-    /* Loop, spill: 7 cycles. */
-    add     #-1, r13
-    mov     2(sp), r15
-    dec     r15
+    /* Multiply: 4 cycles. */
+    mov     sp, r11
+    mov     r8, r14
+    mov     #0x0010, r10
+
+.Lgf128_mul_loop_4:
+    /* Multiply, loop: 13 cycles. */
+    mov     r15, r13
+    and.b   @r8+, r13
+    xor.b   @r11, r13
+    mov.b   r13, 0(r11)
+    add     #1, r11
+    dec     r10
+    jnz     .Lgf128_mul_loop_4
+
+    /* Loop: 3 cycles. */
+    dec     r9
     jnz     .Lgf128_mul_loop_2
 
-    /* Write and wipe: 4 cycles. */
-    mov     @sp, r15
+    /* Write and wipe: 3 cycles. */
+    mov     sp, r15
     mov     #0x0010, r14
 
 .Lgf128_mul_loop_5:
-    /* Loop, write and wipe: 15 cycles. */
-    mov.b   @r6, r13
-    mov.b   r13, 0(r15)
-    mov.b   #0, 0(r6)
+    /* Write and wipe, loop: 19 cycles. */
+    mov.b   @r15, r13
+    mov.b   r13, 0(r12)
+    mov.b   #0, 16(r15)
+    mov.b   #0, 0(r15)
     add     #1, r15
-    add     #1, r6
+    add     #1, r12
     dec     r14
     jnz     .Lgf128_mul_loop_5
 
-    /* Wipe the frame: 41 cycles. */
-    mov     #0, r15
-    mov     r15, 0(sp)
-    mov     r15, 2(sp)
-    mov     r15, 4(sp)
-    mov     r15, 6(sp)
-    mov     r15, 8(sp)
-    mov     r15, 10(sp)
-    mov     r15, 12(sp)
-    mov     r15, 14(sp)
-    mov     r15, 16(sp)
-    mov     r15, 18(sp)
-
-    /* Close the frame and return: 19 cycles. */
-    add     #0x0014, sp
+    /* Close the frame and return: 11 cycles. */
+    add     #0x0020, sp
     pop     r10
     pop     r9
     pop     r8
-    pop     r7
-    pop     r6
-    pop     r5
-    pop     r4
     ret
     .size gf128_mul, . - gf128_mul
 
@@ -166,7 +138,7 @@ gf128_setkey:
 
 /* void gf128_ghash(uint8_t y[16], const gf128_key *key, const uint8_t *data, size_t blocks)
  * y: r12   key: r13   data: r14   blocks: r15
- * 46,774 cycles for one block and 46,739 for each further one; 68 bytes of flash, 46 of stack. */
+ * 103,839 cycles for one block and 103,804 for each further one; 66 bytes of flash, 50 of stack. */
     .section .text.gf128_ghash, "ax", @progbits
     .balign 2
     .global gf128_ghash
@@ -202,11 +174,10 @@ gf128_ghash:
     dec     r15
     jnz     .Lgf128_ghash_loop_1
 
-    /* Multiply, loop: 12 cycles. */
+    /* Multiply, loop: 11 cycles. */
     mov     r12, r13
     mov     r7, r14
     mov     r13, r10
-    mov     r14, r7
     call    #gf128_mul
     dec     r9
     jnz     .Lgf128_ghash_block

@@ -2,10 +2,10 @@
  * Design:  Design(Bytewise())
  * Class:   strict: no branch, address or variable-time instruction depends on a secret. Power analysis is not
  *          covered.
- * Costs:   46,739 cycles a block, 314 bytes of flash, 16 of key, 46 of stack
+ * Costs:   103,804 cycles a block, 242 bytes of flash, 16 of key, 50 of stack
  * Proved:  equals GHASH for every key, input and length; keeps the class strict; stays in its buffers and its
  *          frame; keeps the calling convention. SHA-256 of the linked code:
- *          639e54d344a9c053248e5086723e1d60318ca80f422d4482b94039d37349ea60
+ *          188ce5a87422993c52fe576beee6158277560adb570879ad348c53b54465a4f9
  *
  * This file is free to use, with no conditions. */
 

@@ -3,17 +3,17 @@
  *          levels=3)))
  * Class:   strict: no branch, address or variable-time instruction depends on a secret. Power analysis is not
  *          covered.
- * Costs:   2,749 cycles a block, 11,496 bytes of flash, 54 of key, 82 of stack
+ * Costs:   2,654 cycles a block, 11,216 bytes of flash, 54 of key, 74 of stack
  * Proved:  equals GHASH for every key, input and length; keeps the class strict; stays in its buffers and its
  *          frame; keeps the calling convention. SHA-256 of the linked code:
- *          b6c4d9b9f2ae7eef4fff02553770dcc31cbbe267c28311c79fed1e7ddaef4235
+ *          b6a0e5887a8a2e64d371fc8f0d4b4fbabba96f6cbd1315553293b6608d4dbb2b
  *
  * This file is free to use, with no conditions. */
 
 
 /* void gf128_mul(uint8_t out[16], const uint8_t a[16], const uint8_t b[16])
  * out: r12   a: r13   b: r14
- * 3,229 cycles; 5,652 bytes of flash, 78 of stack. */
+ * 3,080 cycles; 5,484 bytes of flash, 72 of stack. */
     .section .text.gf128_mul, "ax", @progbits
     .balign 2
     .global gf128_mul
@@ -27,2805 +27,2763 @@ gf128_mul:
     push    r8
     push    r9
     push    r10
-    sub     #0x003e, sp
+    sub     #0x0038, sp
 
-    /* Read: 48 cycles. */
+    /* Read: 36 cycles. */
     mov.b   @r14+, r15
     swpb    r15
     mov.b   @r14+, r11
-    xor     r11, r15
-    mov.b   @r14+, r11
-    swpb    r11
-    mov.b   @r14+, r10
-    xor     r10, r11
     mov.b   @r14+, r10
     swpb    r10
     mov.b   @r14+, r9
+    xor     r11, r15
     xor     r9, r10
+    mov.b   @r14+, r11
+    mov.b   @r14+, r9
+    mov.b   @r14+, r8
+    mov.b   @r14+, r7
+    swpb    r11
+    xor     r9, r11
+    swpb    r8
+    xor     r7, r8
     mov.b   @r14+, r9
     swpb    r9
-    mov.b   @r14+, r8
-    xor     r8, r9
-    mov.b   @r14+, r8
-    swpb    r8
     mov.b   @r14+, r7
-    xor     r7, r8
-    mov.b   @r14+, r7
-    swpb    r7
-    mov.b   @r14+, r6
-    xor     r6, r7
     mov.b   @r14+, r6
     swpb    r6
     mov.b   @r14+, r5
+    mov.b   @r14+, r4
+
+    /* Read, spill: 16 cycles. */
+    mov     r12, 0(sp)
+    mov.b   @r14+, r12
+    swpb    r4
+    xor     r7, r9
     xor     r5, r6
-    mov.b   @r14+, r5
-    swpb    r5
+    mov.b   @r14+, r7
     mov.b   @r14, r14
-    xor     r5, r14
+    swpb    r7
+    xor     r7, r14
+    xor     r4, r12
 
-    /* Expand key: 48 cycles. */
+    /* Expand key: 40 cycles. */
     rla     r14
+    rlc     r12
     rlc     r6
-    rlc     r7
-    rlc     r8
     rlc     r9
-    rlc     r10
+    rlc     r8
     rlc     r11
+    rlc     r10
     rlc     r15
-    subc    r5, r5
-    xor     #-1, r5
-    mov     #0xc200, r4
-    and     r5, r4
-    xor     r4, r15
-    and     #1, r5
-    xor     r5, r14
-    mov     r15, 46(sp)
-    mov     r11, 48(sp)
-    mov     r10, 50(sp)
-    mov     r9, 52(sp)
-    mov     r8, 54(sp)
-    mov     r7, 56(sp)
-    mov     r6, 58(sp)
-    mov     r14, 60(sp)
+    subc    r7, r7
+    mov     r11, 44(sp)
+    xor     #-1, r7
+    mov     #1, r11
+    and     r7, r11
+    mov     r9, 48(sp)
+    and     #0xc200, r7
+    xor     r7, r15
+    mov     r15, 40(sp)
+    mov     r12, 52(sp)
+    xor     r11, r14
+    mov     r14, 54(sp)
+    mov     r8, 46(sp)
 
-    /* Read: 48 cycles. */
+    /* Read, expand key: 14 cycles. */
     mov.b   @r13+, r15
     swpb    r15
+    mov     r6, 50(sp)
     mov.b   @r13+, r14
     xor     r14, r15
-    mov.b   @r13+, r14
-    swpb    r14
-    mov.b   @r13+, r11
-    xor     r11, r14
-    mov.b   @r13+, r11
-    swpb    r11
-    mov.b   @r13+, r10
-    xor     r10, r11
-    mov.b   @r13+, r10
-    swpb    r10
-    mov.b   @r13+, r9
-    xor     r9, r10
-    mov.b   @r13+, r9
-    swpb    r9
-    mov.b   @r13+, r8
-    xor     r8, r9
-    mov.b   @r13+, r8
-    swpb    r8
-    mov.b   @r13+, r7
-    xor     r7, r8
-    mov.b   @r13+, r7
-    swpb    r7
-    mov.b   @r13+, r6
-    xor     r6, r7
-    mov.b   @r13+, r6
-    swpb    r6
-    mov.b   @r13, r13
-    xor     r6, r13
+    mov     r10, 42(sp)
 
-    /* Multiply, spill: 14 cycles. */
-    mov     46(sp), r6
-    mov     r6, r5
-    xor     #-1, r5
-    rla     r5
-    subc    r4, r4
-    and     r15, r4
-    rla     r4
-    rlc     r5
-    mov     r12, 0(sp)
-
-    /* Multiply: 78 cycles. */
-    subc    r12, r12
-    and     r15, r12
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    rla     r12
-    rlc     r5
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r12
-    mov     48(sp), r4
-    xor     #-1, r4
-    rla     r4
-
-    /* Multiply, spill: 12 cycles. */
-    mov     r13, 2(sp)
-    subc    r13, r13
-    and     r14, r13
-    rla     r13
-    rlc     r4
-    mov     r7, 4(sp)
-
-    /* Multiply: 71 cycles. */
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-    and     r14, r7
-    xor     r7, r13
-    rla     r13
-    rlc     r4
-    subc    r7, r7
-
-    /* Multiply, set up, expand, collect, spill: 19 cycles. */
-    xor     r4, r12
-    and     r14, r7
-    xor     r7, r13
-    mov     48(sp), r7
-    xor     r6, r7
-    xor     #-1, r7
-    rla     r7
-    subc    r4, r4
-    mov     r15, r6
-    xor     r14, r15
-    and     r15, r4
-    rla     r4
-    rlc     r7
-    mov     r8, 6(sp)
-
-    /* Multiply: 73 cycles. */
-    subc    r8, r8
-    and     r15, r8
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r7
-    subc    r4, r4
-    and     r4, r15
-    xor     r8, r15
-
-    /* Multiply, collect, spill: 19 cycles. */
-    mov     r12, r8
-    xor     r5, r8
-    xor     r7, r8
-    xor     r13, r12
-    xor     r12, r15
-    mov     50(sp), r12
-    mov     r12, r7
-    xor     #-1, r7
-    rla     r7
-    subc    r4, r4
-    and     r11, r4
-    rla     r4
-    rlc     r7
-    mov     r9, 8(sp)
-
-    /* Multiply: 78 cycles. */
-    subc    r9, r9
-    and     r11, r9
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    rla     r9
-    rlc     r7
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r9
-    mov     52(sp), r4
-    xor     #-1, r4
-    rla     r4
-
-    /* Multiply, spill: 12 cycles. */
-    mov     r8, 10(sp)
-    subc    r8, r8
-    and     r10, r8
-    rla     r8
-    rlc     r4
-    mov     r5, 12(sp)
-
-    /* Multiply: 71 cycles. */
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-    and     r10, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r4
-    subc    r5, r5
-
-    /* Multiply, set up, expand, collect, spill: 19 cycles. */
-    xor     r4, r9
-    and     r10, r5
-    xor     r5, r8
-    mov     52(sp), r5
-    xor     r12, r5
-    xor     #-1, r5
-    rla     r5
-    subc    r4, r4
-    mov     r11, r12
-    xor     r10, r11
-    and     r11, r4
-    rla     r4
-    rlc     r5
-    mov     r14, 14(sp)
-
-    /* Multiply: 73 cycles. */
-    subc    r14, r14
-    and     r11, r14
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r5
-    subc    r4, r4
-    and     r4, r11
-    xor     r11, r14
-
-    /* Collect, multiply, set up, expand: 20 cycles. */
-    mov     r9, r11
-    xor     r7, r11
-    xor     r5, r11
-    xor     r7, r15
-    xor     r11, r13
-    xor     r8, r9
-    xor     r9, r14
-    mov     50(sp), r11
-    mov     46(sp), r9
-    xor     r11, r9
-    mov     #-1, r5
-    xor     r9, r5
-    rla     r5
-    subc    r4, r4
-    mov     r6, r11
-    xor     r12, r6
-
-    /* Multiply: 76 cycles. */
-    and     r6, r4
-    rla     r4
-    rlc     r5
-    subc    r7, r7
-    and     r6, r7
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r5
-    subc    r4, r4
-    and     r6, r4
-    xor     r4, r7
-
-    /* Multiply, set up, spill, expand: 31 cycles. */
-    mov     52(sp), r4
-    mov     r12, 16(sp)
-    mov     48(sp), r12
-    xor     r4, r12
-    mov     #-1, r4
-    xor     r12, r4
-    rla     r4
-    mov     r11, 18(sp)
-    subc    r11, r11
-    xor     r9, r12
-    mov     14(sp), r9
-    xor     r10, r9
-    and     r9, r11
-    rla     r11
-    rlc     r4
-    mov     r10, 20(sp)
-
-    /* Multiply: 71 cycles. */
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r4
-    subc    r10, r10
-
-    /* Multiply, collect, expand: 4 cycles. */
-    xor     r4, r7
-    and     r9, r10
-    xor     r10, r11
-    xor     r6, r9
-
-    /* Multiply: 79 cycles. */
+    /* Multiply: 83 cycles. */
+    mov     40(sp), r14
+    mov     r14, r12
     xor     #-1, r12
     rla     r12
+    subc    r11, r11
+    and     r15, r11
+    rla     r11
+    rlc     r12
     subc    r10, r10
-    and     r9, r10
-    rla     r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
+    rla     r11
     rlc     r12
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r12
-    subc    r6, r6
-    and     r6, r9
-    xor     r9, r10
+    subc    r10, r10
+    and     r15, r10
+    xor     r10, r11
 
-    /* Collect, multiply, spill: 29 cycles. */
-    mov     r7, r9
-    xor     r5, r9
-    xor     r9, r12
-    xor     r11, r7
-    xor     r7, r10
-    mov     12(sp), r9
-    xor     r15, r9
-    xor     r5, r9
-    xor     r14, r15
-    xor     r10, r15
-    mov     10(sp), r10
-    xor     r13, r10
-    xor     r10, r12
-    xor     r8, r13
-    xor     r11, r13
-    mov     54(sp), r11
-    mov     r11, r6
-    xor     #-1, r6
+    /* Multiply, read: 13 cycles. */
+    mov.b   @r13+, r10
+    mov     42(sp), r9
+    mov     r9, r8
+    xor     #-1, r8
+    rla     r8
+    subc    r7, r7
+    swpb    r10
+    mov.b   @r13+, r6
+    xor     r6, r10
+
+    /* Multiply: 76 cycles. */
+    and     r10, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r8
+    subc    r6, r6
+    and     r10, r6
+    xor     r6, r7
+
+    /* Expand, key sums, collect: 5 cycles. */
+    xor     r8, r11
+    mov     r15, r8
+    xor     r10, r8
+    mov     #-1, r6
+    xor     r9, r6
+
+    /* Multiply: 77 cycles. */
+    xor     r14, r6
     rla     r6
     subc    r5, r5
-    mov     8(sp), r4
-
-    /* Multiply: 82 cycles. */
-    and     r4, r5
+    and     r8, r5
     rla     r5
     rlc     r6
-    subc    r10, r10
-    and     r4, r10
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    rla     r10
-    rlc     r6
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r10
-    mov     56(sp), r5
-    xor     #-1, r5
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
     rla     r5
-    subc    r7, r7
-
-    /* Spill, multiply: 14 cycles. */
-    mov     r12, 22(sp)
-    mov     6(sp), r12
-    and     r12, r7
-    rla     r7
-    rlc     r5
-    mov     r9, 24(sp)
-
-    /* Multiply: 71 cycles. */
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-    and     r12, r9
-    xor     r9, r7
-    rla     r7
-    rlc     r5
-    subc    r9, r9
-
-    /* Multiply, set up, collect, expand: 11 cycles. */
-    xor     r5, r10
-    and     r12, r9
-    xor     r9, r7
-    mov     56(sp), r9
-    xor     r11, r9
-    xor     #-1, r9
-    rla     r9
-    subc    r5, r5
-    xor     r12, r4
-
-    /* Multiply: 76 cycles. */
-    and     r4, r5
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
     rla     r5
-    rlc     r9
-    subc    r12, r12
-    and     r4, r12
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-    rla     r12
-    rlc     r9
-    subc    r5, r5
-    and     r4, r5
-    xor     r5, r12
-
-    /* Multiply, collect, spill: 22 cycles. */
-    mov     r10, r5
-    xor     r6, r5
-    xor     r9, r5
-    xor     r7, r10
-    xor     r10, r12
-    mov     58(sp), r10
-    mov     r10, r9
-    xor     #-1, r9
-    rla     r9
+    rlc     r6
     subc    r4, r4
-    mov     4(sp), r11
-    and     r11, r4
-    rla     r4
-    rlc     r9
-    mov     r8, 26(sp)
-
-    /* Multiply: 78 cycles. */
-    subc    r8, r8
-    and     r11, r8
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    rla     r8
-    rlc     r9
-    subc    r4, r4
-    and     r11, r4
-    xor     r4, r8
-    mov     60(sp), r4
-    xor     #-1, r4
-    rla     r4
-
-    /* Spill, multiply: 19 cycles. */
-    mov     r13, 28(sp)
-    subc    r13, r13
-    mov     r5, 30(sp)
-    mov     2(sp), r5
-    and     r5, r13
-    rla     r13
-    rlc     r4
-    mov     r14, 32(sp)
-
-    /* Multiply: 71 cycles. */
-    subc    r14, r14
-    and     r5, r14
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-    and     r5, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r4
-    subc    r13, r13
-
-    /* Multiply, set up, expand, collect, spill: 16 cycles. */
-    xor     r4, r8
-    and     r5, r13
-    xor     r13, r14
-    mov     60(sp), r13
-    xor     r10, r13
-    xor     #-1, r13
-    rla     r13
-    subc    r4, r4
-    mov     r15, 34(sp)
-    mov     r11, r15
-    xor     r5, r11
-
-    /* Multiply: 76 cycles. */
-    and     r11, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r11, r5
-    xor     r5, r4
-    rla     r4
-    rlc     r13
-    subc    r5, r5
-    and     r5, r11
-    xor     r11, r4
-
-    /* Collect, multiply, set up, spill, expand: 46 cycles. */
-    mov     r8, r11
-    xor     r9, r11
-    xor     r13, r11
-    xor     r9, r12
-    xor     r7, r11
-    xor     r14, r8
-    xor     r8, r4
-    mov     54(sp), r9
-    mov     r9, r8
-    xor     r10, r8
-    mov     #-1, r7
-    xor     r8, r7
-    rla     r7
-    subc    r5, r5
-    xor     46(sp), r9
-    xor     50(sp), r10
-    mov     8(sp), r13
-    xor     r15, r13
-    and     r13, r5
-    mov     r10, 36(sp)
-    mov     18(sp), r10
-    xor     8(sp), r10
-    xor     16(sp), r15
+    and     r8, r4
+    xor     r4, r5
     rla     r5
-    rlc     r7
-    mov     r15, 4(sp)
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r6
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r6
+    subc    r4, r4
 
-    /* Multiply: 73 cycles. */
-    subc    r15, r15
-    and     r13, r15
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-    rla     r15
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r15
-
-    /* Spill, set up, multiply, expand: 64 cycles. */
-    mov     60(sp), r5
-    mov     r10, 8(sp)
-    mov     56(sp), r10
-    xor     r5, r10
-    mov     r9, 16(sp)
-    mov     #-1, r9
-    xor     r10, r9
-    rla     r9
-    mov     r14, 18(sp)
-    subc    r14, r14
-    xor     r8, r10
-    mov     48(sp), r8
-    xor     56(sp), r8
-    xor     52(sp), r5
-    mov     r5, 38(sp)
-    mov     2(sp), r5
-    mov     r8, 40(sp)
-    mov     6(sp), r8
-    xor     r5, r8
-    and     r8, r14
-    xor     6(sp), 14(sp)
-    xor     20(sp), r5
-    rla     r14
-    rlc     r9
-    mov     r5, 2(sp)
-
-    /* Multiply: 71 cycles. */
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r14
-    rla     r14
-    rlc     r9
-    subc    r5, r5
-
-    /* Multiply, collect, expand: 4 cycles. */
-    xor     r9, r15
-    and     r8, r5
-    xor     r5, r14
-    xor     r13, r8
-
-    /* Multiply: 79 cycles. */
-    xor     #-1, r10
-    rla     r10
-    subc    r9, r9
-    and     r8, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r9
-    rla     r9
-    rlc     r10
-    subc    r5, r5
-    and     r5, r8
-    xor     r8, r9
-
-    /* Collect: 16 cycles. */
-    mov     r15, r8
-    xor     r7, r8
-    xor     r8, r10
-    xor     r14, r15
-    xor     r9, r15
-    mov     r12, r9
-    xor     r6, r9
-    xor     r7, r9
-    xor     34(sp), r6
-    xor     32(sp), r9
-    xor     r4, r12
-    xor     r12, r15
-
-    /* Collect, spill, multiply: 27 cycles. */
-    mov     30(sp), r12
-    mov     r12, r8
-    xor     r11, r8
-    xor     r8, r10
-    xor     28(sp), r12
-    xor     26(sp), r10
-    mov     18(sp), r8
+    /* Multiply, collect, read, spill: 23 cycles. */
+    xor     r11, r6
+    and     r4, r8
+    xor     r12, r6
+    xor     r7, r5
     xor     r8, r11
-    xor     r11, r14
-    mov     16(sp), r11
-    mov     r11, r7
-    xor     #-1, r7
-    rla     r7
-    subc    r5, r5
-    mov     8(sp), r13
-
-    /* Multiply: 76 cycles. */
-    and     r13, r5
-    rla     r5
-    rlc     r7
-    subc    r8, r8
-    and     r13, r8
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-    rla     r8
-    rlc     r7
-    subc    r5, r5
-    and     r13, r5
-    xor     r5, r8
-
-    /* Multiply, spill: 24 cycles. */
-    mov     40(sp), r5
-    xor     #-1, r5
-    rla     r5
-    mov     r10, 6(sp)
-    subc    r10, r10
-    mov     r4, 20(sp)
-    mov     14(sp), r4
-    and     r4, r10
-    rla     r10
-    rlc     r5
-    mov     r9, 26(sp)
-
-    /* Multiply: 71 cycles. */
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-    and     r4, r9
-    xor     r9, r10
-    rla     r10
-    rlc     r5
-    subc    r9, r9
-
-    /* Multiply, spill, set up, expand, collect: 28 cycles. */
-    xor     r5, r8
-    and     r4, r9
-    xor     r9, r10
-    mov     40(sp), r9
-    mov     r9, r5
-    xor     r11, r5
-    xor     #-1, r5
-    rla     r5
-    mov     r14, 28(sp)
-    subc    r14, r14
-    mov     r12, 30(sp)
-    mov     r13, r12
-    xor     r4, r13
-    and     r13, r14
-    rla     r14
-    rlc     r5
-    mov     r15, 32(sp)
-
-    /* Multiply: 73 cycles. */
-    subc    r15, r15
-    and     r13, r15
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r5
-    subc    r14, r14
-    and     r13, r14
-    xor     r14, r15
-
-    /* Multiply, collect, spill: 26 cycles. */
-    mov     r8, r14
-    xor     r7, r14
-    xor     r5, r14
-    xor     r10, r8
-    xor     r8, r15
-    mov     36(sp), r8
+    xor     r5, r11
+    mov     44(sp), r8
     mov     r8, r5
     xor     #-1, r5
     rla     r5
     subc    r4, r4
-    mov     r6, 34(sp)
-    mov     4(sp), r6
+    mov.b   @r13+, r9
+    mov     r12, 2(sp)
+    mov.b   @r13+, r12
+    swpb    r9
+    xor     r9, r12
+
+    /* Multiply: 81 cycles. */
+    and     r12, r4
+    rla     r4
+    rlc     r5
+    subc    r9, r9
+    and     r12, r9
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    rla     r9
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r9
+    mov     46(sp), r4
+    xor     #-1, r4
+    rla     r4
+
+    /* Read, spill, collect, multiply: 17 cycles. */
+    mov     r6, 4(sp)
+    subc    r6, r6
+    mov.b   @r13+, r14
+    mov     r10, 6(sp)
+    mov.b   @r13+, r10
+    xor     r5, r11
+    xor     r5, r7
+    swpb    r14
+    xor     r10, r14
+
+    /* Multiply: 69 cycles. */
+    and     r14, r6
+    rla     r6
+    rlc     r4
+    subc    r10, r10
+    and     r14, r10
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+
+    /* Multiply, collect, key sums, expand, spill: 26 cycles. */
+    mov     46(sp), r5
+    xor     #-1, r5
+    and     r14, r6
+    xor     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r6, r6
+    and     r14, r6
+    xor     r6, r10
+    xor     r4, r9
+    xor     r9, r7
+    xor     r10, r9
+    mov     r12, r6
+    xor     r14, r6
+    xor     r8, r5
+    rla     r5
+    subc    r4, r4
     and     r6, r4
     rla     r4
     rlc     r5
-    mov     r14, 42(sp)
+    mov     r10, 8(sp)
+
+    /* Multiply: 72 cycles. */
+    subc    r10, r10
+    and     r6, r10
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r6, r4
+    xor     r4, r10
+    rla     r10
+    rlc     r5
+    subc    r4, r4
+    and     r4, r6
+
+    /* Key sums, collect, expand, multiply: 9 cycles. */
+    mov     40(sp), r4
+    xor     r8, r4
+    xor     r9, r10
+    xor     r5, r7
+    mov     r15, r9
+    xor     r12, r9
+    xor     r6, r10
+
+    /* Multiply: 74 cycles. */
+    mov     #-1, r6
+    xor     r4, r6
+    rla     r6
+    subc    r5, r5
+    and     r9, r5
+    rla     r5
+    rlc     r6
+    subc    r8, r8
+    and     r9, r8
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+
+    /* Multiply, spill, key sums, expand: 37 cycles. */
+    mov     r15, 10(sp)
+    mov     42(sp), r15
+    xor     46(sp), r15
+    xor     #-1, r4
+    xor     r15, r4
+    xor     r5, r8
+    rla     r8
+    rlc     r6
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r8
+    xor     #-1, r15
+    mov     6(sp), r5
+    xor     r14, r5
+    rla     r15
+    mov     r14, 12(sp)
+    subc    r14, r14
+    and     r5, r14
+    xor     r5, r9
+    rla     r14
+    rlc     r15
+    mov     r12, 14(sp)
+
+    /* Multiply: 71 cycles. */
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+    and     r5, r12
+    xor     r12, r14
+    rla     r14
+    rlc     r15
+    subc    r12, r12
+
+    /* Collect: 1 cycle. */
+    xor     r8, r15
+
+    /* Multiply: 79 cycles. */
+    and     r5, r12
+    xor     r12, r14
+    rla     r4
+    subc    r12, r12
+    and     r9, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r4
+    subc    r8, r8
+    and     r8, r9
+
+    /* Collect, read, multiply: 16 cycles. */
+    xor     r11, r12
+    xor     r15, r4
+    xor     r6, r11
+    xor     r14, r12
+    xor     r10, r12
+    xor     r12, r15
+    xor     r9, r15
+    xor     r7, r6
+    xor     r4, r6
+    mov.b   @r13+, r12
+    mov.b   @r13+, r9
+    swpb    r12
+    xor     r9, r12
+    xor     r7, r14
+
+    /* Multiply: 82 cycles. */
+    mov     48(sp), r9
+    mov     r9, r8
+    xor     #-1, r8
+    rla     r8
+    subc    r7, r7
+    and     r12, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r8
+    subc    r5, r5
+    and     r12, r5
+
+    /* Multiply, collect, read, spill: 37 cycles. */
+    xor     r8, r10
+    mov.b   @r13+, r4
+    xor     r8, r15
+    swpb    r4
+    mov     r15, 16(sp)
+    mov.b   @r13+, r15
+    xor     4(sp), r6
+    xor     r4, r15
+    xor     r5, r7
+    mov     50(sp), r5
+    mov     r5, r4
+    xor     #-1, r4
+    xor     2(sp), r11
+    rla     r4
+    mov     r6, 18(sp)
+    subc    r6, r6
+    and     r15, r6
+    rla     r6
+    rlc     r4
+    mov     r11, 20(sp)
+
+    /* Multiply: 71 cycles. */
+    subc    r11, r11
+    and     r15, r11
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+    and     r15, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r4
+    subc    r6, r6
+
+    /* Multiply, key sums, spill, expand, collect: 35 cycles. */
+    xor     r4, r7
+    and     r15, r6
+    mov     r9, r4
+    xor     r5, r4
+    xor     r6, r11
+    mov     r12, r6
+    xor     r15, r6
+    xor     #-1, r4
+    mov     r10, 22(sp)
+    mov     42(sp), r10
+    xor     r5, r10
+    rla     r4
+    mov     r10, 24(sp)
+    subc    r10, r10
+    and     r6, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    mov     r12, 26(sp)
+    mov     40(sp), r12
+    xor     r9, r12
+
+    /* Multiply: 71 cycles. */
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    and     r6, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r4
+    subc    r5, r5
+    xor     r7, r10
+    and     r5, r6
+
+    /* Read, multiply, collect, spill: 36 cycles. */
+    xor     r6, r10
+    xor     r11, r10
+    xor     r4, r8
+    xor     r7, r8
+    mov.b   @r13+, r7
+    swpb    r7
+    mov     8(sp), r6
+    xor     r6, r14
+    xor     r8, r14
+    mov.b   @r13+, r5
+    mov.b   @r13+, r4
+    xor     r5, r7
+    mov.b   @r13, r13
+    swpb    r4
+    xor     r4, r13
+    xor     r6, r8
+    mov     52(sp), r6
+    mov     r6, r5
+    xor     #-1, r5
+    rla     r5
+    subc    r4, r4
+    and     r7, r4
+    rla     r4
+    rlc     r5
+    mov     r14, 8(sp)
+
+    /* Multiply: 16 cycles. */
+    subc    r14, r14
+    and     r7, r14
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+
+    /* Key sums, spill: 9 cycles. */
+    xor     r6, r9
+    mov     r12, 28(sp)
+    mov     44(sp), r12
+    xor     r6, r12
+
+    /* Multiply: 55 cycles. */
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+    and     r7, r4
+    xor     r4, r14
+    rla     r14
+    rlc     r5
+    subc    r4, r4
+
+    /* Multiply, key sums, spill, collect: 34 cycles. */
+    xor     r5, r10
+    and     r7, r4
+    xor     r4, r14
+    mov     54(sp), r4
+    mov     r12, 30(sp)
+    mov     50(sp), r12
+    xor     r4, r12
+    xor     r4, r6
+    mov     r8, 32(sp)
+    mov     46(sp), r8
+    xor     r4, r8
+    xor     r5, r11
+    xor     #-1, r4
+    rla     r4
+    subc    r5, r5
+    and     r13, r5
+    rla     r5
+    rlc     r4
+    mov     r8, 34(sp)
+
+    /* Multiply: 37 cycles. */
+    subc    r8, r8
+    and     r13, r8
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    xor     #-1, r6
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+
+    /* Expand: 8 cycles. */
+    xor     r15, 6(sp)
+    xor     r7, 14(sp)
+
+    /* Multiply: 35 cycles. */
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r8
+    rla     r8
+    rlc     r4
+    subc    r5, r5
+
+    /* Expand, multiply, collect, spill: 17 cycles. */
+    xor     r13, 12(sp)
+    xor     r4, r14
+    mov     26(sp), r4
+    xor     r4, 10(sp)
+    and     r13, r5
+    xor     r13, r15
+    xor     r7, r4
+    xor     r5, r8
+    xor     r7, r13
+
+    /* Multiply: 78 cycles. */
+    rla     r6
+    subc    r7, r7
+    and     r13, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r13, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r6
+    subc    r5, r5
+    and     r5, r13
+    xor     r14, r13
+
+    /* Multiply, collect, key sums: 9 cycles. */
+    xor     r7, r13
+    mov     r12, r7
+    xor     r9, r7
+    xor     r6, r14
+    xor     #-1, r9
+    xor     #-1, r12
+    rla     r9
+    subc    r6, r6
+    xor     r11, r14
+
+    /* Multiply: 71 cycles. */
+    and     r4, r6
+    rla     r6
+    rlc     r9
+    subc    r11, r11
+    and     r4, r11
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    xor     r6, r11
+
+    /* Multiply, collect, expand, spill: 24 cycles. */
+    xor     r8, r13
+    rla     r11
+    rlc     r9
+    subc    r6, r6
+    and     r4, r6
+    mov     r9, r5
+    xor     r10, r5
+    xor     22(sp), r5
+    xor     32(sp), r9
+    xor     r6, r11
+    rla     r12
+    subc    r6, r6
+    and     r15, r6
+    xor     r15, r4
+    rla     r6
+    rlc     r12
+    mov     r5, 22(sp)
+
+    /* Multiply: 74 cycles. */
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     #-1, r7
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r15, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r12
+    subc    r5, r5
+    and     r5, r15
+    xor     r6, r15
+
+    /* Collect, multiply: 9 cycles. */
+    xor     r11, r12
+    xor     r14, r9
+    xor     r8, r14
+    rla     r7
+    subc    r11, r11
+    xor     r15, r14
+    xor     r10, r15
+    xor     r12, r9
+    xor     r12, r15
+
+    /* Multiply: 75 cycles. */
+    and     r4, r11
+    rla     r11
+    rlc     r7
+    subc    r12, r12
+    and     r4, r12
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+    xor     r11, r12
+    rla     r12
+    rlc     r7
+    subc    r11, r11
+    and     r4, r11
+
+    /* Multiply, collect, spill: 14 cycles. */
+    xor     r7, r9
+    xor     r11, r15
+    mov     24(sp), r11
+    mov     r11, r10
+    xor     #-1, r10
+    xor     r12, r15
+    xor     r13, r15
+    rla     r10
+    subc    r12, r12
+    mov     6(sp), r7
+
+    /* Multiply: 66 cycles. */
+    and     r7, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r10
+    subc    r6, r6
+    and     r7, r6
+    xor     r6, r12
+
+    /* Multiply, spill: 26 cycles. */
+    mov     28(sp), r6
+    mov     r6, r5
+    xor     #-1, r5
+    rla     r5
+    subc    r4, r4
+    rla     r12
+    rlc     r10
+    mov     r15, 26(sp)
+    subc    r15, r15
+    and     r7, r15
+    xor     r12, r15
+    mov     10(sp), r12
+    and     r12, r4
+    rla     r4
+    rlc     r5
+    mov     r13, 32(sp)
+
+    /* Multiply: 68 cycles. */
+    subc    r13, r13
+    and     r12, r13
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r4, r4
+    rla     r15
+    rlc     r10
+
+    /* Multiply, spill, key sums, expand, collect: 39 cycles. */
+    mov     r8, 36(sp)
+    subc    r8, r8
+    mov     r14, 38(sp)
+    mov     #-1, r14
+    xor     r11, r14
+    xor     r6, r14
+    and     r7, r8
+    xor     r8, r15
+    and     r12, r4
+    xor     r4, r13
+    rla     r13
+    rlc     r5
+    subc    r8, r8
+    and     r12, r8
+    xor     r10, r13
+    mov     30(sp), r10
+    xor     r10, r6
+    mov     r12, r4
+    xor     r7, r4
+    mov     34(sp), r7
+    xor     r7, r11
+    rla     r14
+    mov     r9, 24(sp)
+    subc    r9, r9
+    and     r4, r9
+    xor     r8, r13
+
+    /* Multiply: 74 cycles. */
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+    xor     r8, r9
+    rla     r9
+    rlc     r14
+    subc    r8, r8
+    and     r4, r8
+
+    /* Multiply, collect, spill, expand, key sums: 22 cycles. */
+    xor     r8, r9
+    xor     r13, r9
+    xor     r15, r9
+    xor     r5, r13
+    xor     r13, r14
+    mov     14(sp), r13
+    xor     r13, r12
+    mov     #-1, r8
+    xor     r10, r8
+    rla     r8
+    subc    r4, r4
+    xor     r7, r10
+    xor     #-1, r7
+    and     r13, r4
+    rla     r4
+    rlc     r8
+    mov     r14, 10(sp)
 
     /* Multiply: 73 cycles. */
     subc    r14, r14
-    and     r6, r14
+    and     r13, r14
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
     rla     r14
-    rlc     r5
+    rlc     r8
     subc    r4, r4
-    and     r6, r4
+    and     r13, r4
     xor     r4, r14
 
-    /* Spill, multiply: 13 cycles. */
-    mov     38(sp), r4
-    xor     #-1, r4
+    /* Multiply, collect, spill, expand: 15 cycles. */
+    xor     r8, r9
+    xor     r8, r15
+    mov     12(sp), r8
+    xor     r8, r13
+    rla     r7
+    subc    r4, r4
+    and     r8, r4
     rla     r4
-    mov     r7, 44(sp)
-    subc    r7, r7
-    mov     2(sp), r13
+    rlc     r7
+    mov     r5, 14(sp)
 
     /* Multiply: 74 cycles. */
+    subc    r5, r5
+    and     r8, r5
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     r4, r5
+    rla     r5
+    rlc     r7
+    subc    r4, r4
+    and     r8, r4
+    xor     #-1, r10
+    xor     r4, r5
+
+    /* Multiply, collect, expand: 13 cycles. */
+    xor     r7, r14
+    rla     r10
+    subc    r7, r7
     and     r13, r7
     rla     r7
-    rlc     r4
-    subc    r12, r12
-    and     r13, r12
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
-    and     r13, r7
-    xor     r7, r12
-    rla     r12
-    rlc     r4
-    subc    r7, r7
+    rlc     r10
+    subc    r4, r4
+    xor     6(sp), r8
+    and     r13, r4
+    xor     r4, r7
+    xor     r14, r15
 
-    /* Multiply, set up, expand, spill, collect: 28 cycles. */
-    xor     r4, r14
-    and     r13, r7
-    xor     r7, r12
-    mov     38(sp), r7
-    mov     r7, r4
-    xor     r8, r4
-    xor     #-1, r4
-    xor     r8, r11
-    xor     r7, r9
-    rla     r4
-    subc    r8, r8
-    mov     r6, r7
-    xor     r13, r7
-    and     r7, r8
-    xor     8(sp), r6
-    xor     14(sp), r13
-    rla     r8
-    rlc     r4
-    mov     r13, 2(sp)
+    /* Multiply: 69 cycles. */
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r13, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r10
+    subc    r4, r4
+    and     r4, r13
 
-    /* Multiply: 73 cycles. */
-    subc    r13, r13
-    and     r7, r13
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r4
-    subc    r8, r8
-    and     r7, r8
-    xor     r8, r13
-
-    /* Collect: 7 cycles. */
-    mov     r14, r8
-    xor     r5, r8
-    xor     r4, r8
-    xor     r5, r15
-    xor     r8, r10
-    xor     r12, r14
+    /* Collect, multiply, key sums: 6 cycles. */
+    xor     r7, r13
     xor     r13, r14
-
-    /* Multiply: 84 cycles. */
     mov     #-1, r13
     xor     r11, r13
-    rla     r13
-    subc    r8, r8
-    and     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    rla     r8
-    rlc     r13
-    subc    r7, r7
-    and     r6, r7
-    xor     r7, r8
-    mov     #-1, r7
-    xor     r9, r7
-    rla     r7
-    subc    r5, r5
+    xor     r6, r13
+    xor     r10, r15
 
-    /* Set up, spill: 4 cycles. */
-    xor     r9, r11
-    mov     2(sp), r9
-
-    /* Multiply: 74 cycles. */
-    and     r9, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r5
-    rla     r5
-    rlc     r7
-    subc    r4, r4
-
-    /* Multiply, collect, expand: 4 cycles. */
-    xor     r7, r8
-    and     r9, r4
-    xor     r4, r5
-    xor     r6, r9
-
-    /* Multiply: 79 cycles. */
+    /* Multiply: 53 cycles. */
+    xor     #-1, r6
     xor     #-1, r11
     rla     r11
+    subc    r10, r10
+    and     r8, r10
+    rla     r10
+    rlc     r11
     subc    r7, r7
-    and     r9, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r7
-    rla     r7
-    rlc     r11
-    subc    r6, r6
-    and     r6, r9
-    xor     r7, r9
-
-    /* Collect, spill: 51 cycles. */
-    mov     r8, r7
-    xor     r13, r7
-    xor     r7, r11
-    xor     r5, r8
-    xor     r8, r9
-    mov     44(sp), r8
-    mov     r8, r7
-    xor     r15, r7
-    xor     r7, r13
-    xor     r14, r15
-    xor     r9, r15
-    mov     42(sp), r9
-    mov     r9, r7
-    xor     r10, r7
-    xor     r7, r11
-    xor     r12, r10
-    xor     r5, r10
-    mov     12(sp), r7
-    mov     34(sp), r6
-    mov     r6, r5
-    xor     r7, r5
-    xor     r5, r8
-    mov     32(sp), r5
-    xor     r5, r6
-    xor     r6, r15
-    mov     10(sp), r6
-    mov     30(sp), r4
-    xor     r6, r4
-    xor     r4, r9
-    mov     28(sp), r4
-    mov     30(sp), r6
-    xor     r4, r6
-    xor     r6, r10
-
-    /* Spill, collect: 36 cycles. */
-    mov     24(sp), r6
-    mov     26(sp), r7
-    xor     r6, r7
-    xor     r7, r13
-    mov     20(sp), r7
-    mov     26(sp), r6
-    xor     r7, r6
-    xor     r6, r14
-    mov     22(sp), r6
-    mov     r14, 2(sp)
-    mov     6(sp), r14
-    xor     r6, r14
-    xor     r11, r14
-    mov     18(sp), r11
-    mov     6(sp), r6
-    xor     r11, r6
-    xor     r6, r12
-
-    /* Reduce: 62 cycles. */
-    xor     r5, r8
-    xor     r4, r9
-    xor     r7, r13
-    xor     r11, r14
-    clrc
-    rrc     r5
-    rrc     r4
-    rrc     r7
-    rrc     r11
-    mov     #0, r6
-    rrc     r6
-    xor     r5, r8
-    xor     r4, r9
-    xor     r7, r13
-    xor     r11, r14
-    xor     r6, r15
-    clrc
-    rrc     r5
-    rrc     r4
-    rrc     r7
-    rrc     r11
-    rrc     r6
-    xor     r5, r8
-    xor     r4, r9
-    xor     r7, r13
-    xor     r11, r14
-    xor     r6, r15
-    clrc
-    rrc     r5
-    rrc     r4
-    rrc     r7
-    rrc     r11
-    rrc     r6
-    clrc
-    rrc     r5
-    rrc     r4
-    rrc     r7
-    rrc     r11
-    rrc     r6
-    clrc
-    rrc     r5
-    rrc     r4
-    rrc     r7
-    rrc     r11
-    rrc     r6
-    clrc
-    rrc     r5
-    rrc     r4
-    rrc     r7
-    rrc     r11
-    rrc     r6
-    clrc
-    rrc     r5
-    rrc     r4
-    rrc     r7
-    rrc     r11
-    rrc     r6
-    xor     r6, r15
-    xor     r11, r14
-    xor     r7, r13
-    xor     r4, r9
-    xor     r5, r8
-
-    /* Reduce, spill: 28 cycles. */
-    mov     12(sp), r11
-    xor     r15, r11
-    mov     10(sp), r7
-    xor     r10, r7
-    mov     2(sp), r6
-    mov     24(sp), r5
-    xor     r6, r5
-    mov     22(sp), r4
-    xor     r12, r4
-    clrc
-    rrc     r15
-    rrc     r10
-    rrc     r6
-    rrc     r12
-    mov     r14, 2(sp)
-
-    /* Reduce: 53 cycles. */
-    mov     #0, r14
-    rrc     r14
-    xor     r15, r11
-    xor     r10, r7
-    xor     r6, r5
-    xor     r12, r4
-    xor     r14, r8
-    clrc
-    rrc     r15
-    rrc     r10
-    rrc     r6
-    rrc     r12
-    rrc     r14
-    xor     r15, r11
-    xor     r10, r7
-    xor     r6, r5
-    xor     r12, r4
-    xor     r14, r8
-    clrc
-    rrc     r15
-    rrc     r10
-    rrc     r6
-    rrc     r12
-    rrc     r14
-    clrc
-    rrc     r15
-    rrc     r10
-    rrc     r6
-    rrc     r12
-    rrc     r14
-    clrc
-    rrc     r15
-    rrc     r10
-    rrc     r6
-    rrc     r12
-    rrc     r14
-    clrc
-    rrc     r15
-    rrc     r10
-    rrc     r6
-    rrc     r12
-    rrc     r14
-    clrc
-    rrc     r15
-    rrc     r10
-    rrc     r6
-    rrc     r12
-    rrc     r14
-    xor     r8, r14
-    xor     r4, r12
-    xor     r5, r6
+    and     r8, r7
     xor     r7, r10
-    xor     r11, r15
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
 
-    /* Spill: 2 cycles. */
-    mov     @sp, r11
+    /* Collect: 1 cycle. */
+    xor     r5, r14
 
-    /* Write: 63 cycles. */
-    mov.b   r15, 1(r11)
-    swpb    r15
-    mov.b   r15, 0(r11)
-    mov.b   r10, 3(r11)
-    swpb    r10
-    mov.b   r10, 2(r11)
-    mov.b   r6, 5(r11)
-    swpb    r6
-    mov.b   r6, 4(r11)
-    mov.b   r12, 7(r11)
-    swpb    r12
-    mov.b   r12, 6(r11)
-    mov.b   r14, 9(r11)
-    swpb    r14
-    mov.b   r14, 8(r11)
-    mov.b   r9, 11(r11)
-    swpb    r9
-    mov.b   r9, 10(r11)
-    mov.b   r13, 13(r11)
+    /* Multiply: 34 cycles. */
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r10
+    rlc     r11
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r10
+    rla     r6
+    subc    r7, r7
+    and     r12, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+
+    /* Expand: 1 cycle. */
+    xor     r12, r8
+
+    /* Multiply: 73 cycles. */
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r12, r4
+    xor     r4, r7
+    rla     r7
+    rlc     r6
+    subc    r4, r4
+    and     r4, r12
+    xor     r7, r12
+    rla     r13
+    subc    r7, r7
+
+    /* Collect: 1 cycle. */
+    xor     r11, r12
+
+    /* Multiply: 74 cycles. */
+    and     r8, r7
+    rla     r7
+    rlc     r13
+    subc    r11, r11
+    and     r8, r11
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+    and     r8, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r13
+    subc    r7, r7
+
+    /* Collect, spill, multiply: 49 cycles. */
+    xor     r9, r11
+    and     r7, r8
+    xor     r14, r8
+    xor     r12, r8
+    mov     24(sp), r7
+    xor     r7, r12
+    xor     r5, r7
+    mov     16(sp), r4
+    xor     r4, r8
+    xor     r8, r11
+    xor     r10, r11
+    mov     14(sp), r8
+    xor     r8, r4
+    xor     r6, r8
+    xor     r8, r9
+    mov     10(sp), r8
+    xor     r8, r6
+    xor     r5, r10
+    xor     r6, r12
+    mov     38(sp), r6
+    xor     r6, r10
+    xor     r15, r10
+    xor     r6, r8
+    mov     36(sp), r5
+    xor     r5, r15
+    xor     r12, r15
+    xor     r13, r15
+    mov     22(sp), r13
+    xor     r13, r9
+    xor     r13, r14
+    mov     8(sp), r13
+    xor     r13, r8
+    xor     r10, r13
+
+    /* Collect, reduce, spill: 20 cycles. */
+    mov     32(sp), r12
+    xor     r12, r9
+    mov     26(sp), r10
+    xor     r10, r11
+    xor     r10, r4
+    xor     r12, r14
+    xor     r5, r7
+    clrc
+    rrc     r10
+    rrc     r6
+    rrc     r12
+    rrc     r5
+    mov     r7, 6(sp)
+
+    /* Reduce: 49 cycles. */
+    mov     #0, r7
+    rrc     r7
+    xor     r7, r11
+    xor     r12, r9
+    xor     r6, r8
+    xor     r5, r15
+    xor     r10, r4
+    clrc
+    rrc     r10
+    rrc     r6
+    rrc     r12
+    rrc     r5
+    rrc     r7
+    xor     r6, r8
+    xor     r5, r15
+    xor     r7, r11
+    xor     r12, r9
+    xor     r10, r4
+    clrc
+    rrc     r10
+    rrc     r6
+    rrc     r12
+    rrc     r5
+    rrc     r7
+    clrc
+    rrc     r10
+    rrc     r6
+    rrc     r12
+    rrc     r5
+    rrc     r7
+    clrc
+    rrc     r10
+    rrc     r6
+    rrc     r12
+    rrc     r5
+    rrc     r7
+    clrc
+    rrc     r10
+    rrc     r6
+    rrc     r12
+    rrc     r5
+    rrc     r7
+    clrc
+    rrc     r10
+    rrc     r6
+    rrc     r12
+    rrc     r5
+    rrc     r7
+    xor     r9, r12
+
+    /* Reduce, spill: 30 cycles. */
+    mov     2(sp), r9
+    xor     r9, r10
+    xor     r4, r10
+    mov     20(sp), r4
+    xor     r4, r12
+    xor     r7, r11
+    xor     r14, r4
+    mov     18(sp), r7
+    xor     r7, r5
+    mov     r12, 8(sp)
+    mov     4(sp), r12
+    xor     r12, r6
+    xor     r13, r12
+    xor     r6, r8
+    xor     r11, r9
+    xor     r5, r15
+    mov     6(sp), r6
+
+    /* Reduce: 57 cycles. */
+    xor     r6, r7
+    clrc
+    rrc     r11
+    rrc     r13
+    rrc     r14
+    rrc     r6
+    mov     #0, r5
+    rrc     r5
+    xor     r11, r9
+    xor     r13, r12
+    xor     r5, r10
+    xor     r6, r7
+    xor     r14, r4
+    clrc
+    rrc     r11
+    rrc     r13
+    rrc     r14
+    rrc     r6
+    rrc     r5
+    xor     r6, r7
+    xor     r5, r10
+    xor     r11, r9
+    xor     r13, r12
+    xor     r14, r4
+    clrc
+    rrc     r11
+    rrc     r13
+    rrc     r14
+    rrc     r6
+    rrc     r5
+    clrc
+    rrc     r11
+    rrc     r13
+    rrc     r14
+    rrc     r6
+    rrc     r5
+    clrc
+    rrc     r11
+    rrc     r13
+    rrc     r14
+    rrc     r6
+    rrc     r5
+    clrc
+    rrc     r11
+    rrc     r13
+    rrc     r14
+    rrc     r6
+    rrc     r5
+    clrc
+    rrc     r11
+    rrc     r13
+    rrc     r14
+    rrc     r6
+    rrc     r5
+    xor     r9, r11
+    xor     r4, r14
+    xor     r12, r13
+
+    /* Write, spill, reduce: 79 cycles. */
+    mov     @sp, r12
+    mov.b   r11, 1(r12)
+    swpb    r11
+    mov.b   r11, 0(r12)
+    mov.b   r13, 3(r12)
     swpb    r13
-    mov.b   r13, 12(r11)
-
-    /* Write, spill: 12 cycles. */
-    mov     2(sp), r15
-    mov.b   r15, 15(r11)
+    mov.b   r13, 2(r12)
+    mov.b   r14, 5(r12)
+    xor     r6, r7
+    swpb    r14
+    mov.b   r14, 4(r12)
+    mov.b   r7, 7(r12)
+    swpb    r7
+    mov.b   r7, 6(r12)
+    xor     r5, r10
+    mov.b   r10, 9(r12)
+    swpb    r10
+    mov.b   r10, 8(r12)
+    mov.b   r8, 11(r12)
+    swpb    r8
+    mov.b   r8, 10(r12)
+    mov     8(sp), r14
+    mov.b   r14, 13(r12)
+    swpb    r14
+    mov.b   r14, 12(r12)
+    mov.b   r15, 15(r12)
     swpb    r15
-    mov.b   r15, 14(r11)
+    mov.b   r15, 14(r12)
 
     /* Wipe the frame: 3 cycles. */
     mov     sp, r15
-    mov     #0x0007, r14
+    mov     #0, r14
+    mov     #4, r13
 
 .Lgf128_mul_loop_1:
-    /* Wipe the frame: 16 cycles. */
-    mov     #0, 0(r15)
-    mov     #0, 2(r15)
-    mov     #0, 4(r15)
-    mov     #0, 6(r15)
+    /* Wipe the frame: 28 cycles. */
+    mov     r14, 0(r15)
+    mov     r14, 2(r15)
+    mov     r14, 4(r15)
+    mov     r14, 6(r15)
+    mov     r14, 8(r15)
+    mov     r14, 10(r15)
+    mov     r14, 12(r15)
 
-    /* Loop: 4 cycles. */
-    add     #8, r15
-    dec     r14
+    /* Loop: 5 cycles. */
+    add     #0x000e, r15
+    dec     r13
     jnz     .Lgf128_mul_loop_1
 
-    /* Wipe the frame: 12 cycles. */
-    mov     #0, 0(r15)
-    mov     #0, 2(r15)
-    mov     #0, 4(r15)
-
     /* Close the frame and return: 19 cycles. */
-    add     #0x003e, sp
+    add     #0x0038, sp
     pop     r10
     pop     r9
     pop     r8
@@ -2888,7 +2846,7 @@ gf128_setkey:
     mov.b   @r13, r13
     xor     r6, r13
 
-    /* Expand key: 198 cycles. */
+    /* Expand key: 28 cycles. */
     rla     r13
     rlc     r7
     rlc     r8
@@ -2910,6 +2868,8 @@ gf128_setkey:
     mov     #-1, r6
     xor     r14, r6
     mov     r6, 2(r12)
+
+    /* Expand key, key sums: 60 cycles. */
     mov     r15, r6
     xor     r14, r6
     xor     #-1, r6
@@ -2943,6 +2903,8 @@ gf128_setkey:
     mov     #-1, r6
     xor     r8, r6
     mov     r6, 20(r12)
+
+    /* Expand key, key sums: 64 cycles. */
     mov     r9, r6
     xor     r8, r6
     xor     #-1, r6
@@ -2980,6 +2942,8 @@ gf128_setkey:
     mov     #-1, r10
     xor     r14, r10
     mov     r10, 38(r12)
+
+    /* Expand key, key sums: 46 cycles. */
     mov     r15, r10
     xor     r14, r10
     xor     #-1, r10
@@ -3020,7 +2984,7 @@ gf128_setkey:
 
 /* void gf128_ghash(uint8_t y[16], const gf128_key *key, const uint8_t *data, size_t blocks)
  * y: r12   key: r13   data: r14   blocks: r15
- * 3,108 cycles for one block and 2,749 for each further one; 5,462 bytes of flash, 82 of stack. */
+ * 2,986 cycles for one block and 2,654 for each further one; 5,350 bytes of flash, 74 of stack. */
     .section .text.gf128_ghash, "ax", @progbits
     .balign 2
     .global gf128_ghash
@@ -3038,7 +3002,7 @@ gf128_ghash:
     push    r8
     push    r9
     push    r10
-    sub     #0x0042, sp
+    sub     #0x003a, sp
 
     /* Set up: 5 cycles. */
     rla     r15
@@ -3085,2640 +3049,2614 @@ gf128_ghash:
     xor     r4, r12
     mov     r13, 2(sp)
     mov     r15, 4(sp)
-    mov     r12, 6(sp)
+    mov     r6, 6(sp)
 
 .Lgf128_ghash_block:
-    /* Absorb: 38 cycles. */
-    mov     r14, r12
-    bit     #1, r12
+    /* Absorb: 33 cycles. */
+    mov     r14, r13
+    bit     #1, r13
     jz      1f
-    mov     r15, 64(sp)
+    mov     r15, 56(sp)
     mov     #0x0010, r15
-    add     r15, r12
+    add     r15, r13
     add     sp, r15
 2:
-    dec     r12
+    dec     r13
     dec     r15
-    mov.b   @r12, 48(r15)
+    mov.b   @r13, 40(r15)
     cmp     sp, r15
     jnz     2b
-    mov     r15, r12
-    add     #0x0030, r12
-    mov     64(sp), r15
+    mov     r15, r13
+    add     #0x0028, r13
+    mov     56(sp), r15
 1:
-    mov     @r12+, r13
-    swpb    r13
-    xor     r13, r11
-    mov     @r12+, r13
-    swpb    r13
-    xor     r13, r10
-    mov     @r12+, r13
-    swpb    r13
-    xor     r13, r9
-    mov     @r12+, r13
-    swpb    r13
-    xor     r8, r13
-    mov     @r12+, r8
-    swpb    r8
-    xor     r7, r8
-    mov     @r12+, r7
-    swpb    r7
-    xor     r6, r7
-    mov     @r12+, r6
+    mov     @r13+, r6
     swpb    r6
-    xor     r5, r6
-    mov     @r12, r12
-    swpb    r12
-    xor     6(sp), r12
+    mov     @r13+, r4
+    swpb    r4
+    xor     r6, r11
+    xor     r4, r10
+    mov     @r13+, r6
+    swpb    r6
+    mov     @r13+, r4
+    xor     r6, r9
+    swpb    r4
+    xor     r4, r8
+    mov     @r13+, r6
+    swpb    r6
+    xor     r6, r7
+    mov     @r13+, r6
+    mov     @r13+, r4
+    swpb    r4
+    xor     r4, r5
+    mov     @r13, r13
+    swpb    r13
 
-    /* Multiply, spill: 14 cycles. */
-    mov     2(sp), r5
-    mov     @r5+, r4
-    rla     r4
-    subc    r15, r15
-    and     r11, r15
+    /* Multiply, absorb, spill: 19 cycles. */
+    mov     2(sp), r4
+    mov     @r4+, r15
+    xor     r13, r12
     rla     r15
-    rlc     r4
+    subc    r13, r13
+    swpb    r6
+    xor     6(sp), r6
+    and     r11, r13
+    rla     r13
+    rlc     r15
     mov     r14, 8(sp)
 
     /* Multiply: 76 cycles. */
     subc    r14, r14
     and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    rla     r15
-    rlc     r4
-    subc    r14, r14
-    and     r11, r14
-    xor     r14, r15
-    mov     @r5+, r14
+    xor     r13, r14
     rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r15
+    subc    r13, r13
+    and     r11, r13
+    xor     r13, r14
+    mov     @r4+, r13
+    rla     r13
 
     /* Multiply, spill: 12 cycles. */
     mov     r12, 10(sp)
     subc    r12, r12
     and     r10, r12
     rla     r12
-    rlc     r14
-    mov     r6, 12(sp)
+    rlc     r13
+    mov     r5, 12(sp)
+
+    /* Multiply: 67 cycles. */
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    rla     r12
+    rlc     r13
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r12
+    mov     @r4+, r5
+    rla     r12
+    rlc     r13
+
+    /* Multiply, spill, expand, collect: 19 cycles. */
+    mov     r7, 14(sp)
+    subc    r7, r7
+    and     r10, r7
+    xor     r7, r12
+    rla     r5
+    subc    r7, r7
+    rla     r12
+    rlc     r13
+    mov     r6, 16(sp)
+    subc    r6, r6
+    xor     r13, r14
+    mov     r11, r13
+    xor     r10, r13
+
+    /* Multiply: 77 cycles. */
+    and     r10, r6
+    xor     r6, r12
+    and     r13, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r13, r6
+    xor     r6, r7
+    rla     r7
+    rlc     r5
+    subc    r6, r6
+    and     r6, r13
+
+    /* Collect, multiply: 9 cycles. */
+    xor     r14, r13
+    xor     r12, r7
+    xor     r15, r5
+    xor     r7, r13
+    mov     @r4+, r7
+    rla     r7
+    subc    r6, r6
+    xor     r5, r14
+
+    /* Multiply: 76 cycles. */
+    and     r9, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r9, r5
+    xor     r5, r6
+
+    /* Multiply, collect, spill: 13 cycles. */
+    xor     r7, r13
+    xor     r7, r12
+    mov     @r4+, r7
+    rla     r7
+    subc    r5, r5
+    and     r8, r5
+    rla     r5
+    rlc     r7
+    mov     r15, 18(sp)
+
+    /* Multiply: 72 cycles. */
+    subc    r15, r15
+    and     r8, r15
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+    xor     r5, r15
+    rla     r15
+    rlc     r7
+    subc    r5, r5
+    and     r8, r5
+
+    /* Multiply, collect, expand, spill: 20 cycles. */
+    xor     r6, r7
+    xor     r5, r15
+    mov     r9, r6
+    xor     r8, r9
+    xor     r7, r12
+    mov     @r4+, r5
+    rla     r5
+    mov     r14, 20(sp)
+    subc    r14, r14
+    and     r9, r14
+    rla     r14
+    rlc     r5
+    mov     r13, 22(sp)
+
+    /* Multiply: 71 cycles. */
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r14
+    rla     r14
+    rlc     r5
+    subc    r13, r13
+
+    /* Multiply, collect, spill, expand: 14 cycles. */
+    xor     r5, r12
+    and     r13, r9
+    xor     r15, r9
+    mov     @r4+, r13
+    rla     r13
+    subc    r5, r5
+    mov     r11, 24(sp)
+    xor     r6, r11
+    xor     r14, r9
+    xor     r7, r9
+
+    /* Multiply: 75 cycles. */
+    and     r11, r5
+    rla     r5
+    rlc     r13
+    subc    r14, r14
+    and     r11, r14
+    xor     r5, r14
+    rla     r14
+    rlc     r13
+    subc    r7, r7
+    and     r11, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r13
+    subc    r7, r7
+    and     r11, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r13
+    subc    r7, r7
+    and     r11, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r13
+    subc    r7, r7
+    and     r11, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r13
+    subc    r7, r7
+    and     r11, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r13
+    subc    r7, r7
+    and     r11, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r13
+    subc    r7, r7
+    and     r11, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r13
+    subc    r7, r7
+    and     r11, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r13
+    subc    r7, r7
+    and     r11, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r13
+    subc    r7, r7
+    and     r11, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r13
+    subc    r7, r7
+    and     r11, r7
+    xor     r7, r14
+    mov     @r4+, r7
+    rla     r14
+    rlc     r13
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r14
+    rla     r14
+    rlc     r13
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r14
+    rla     r7
+    subc    r5, r5
+
+    /* Multiply, spill, expand: 26 cycles. */
+    mov     r6, 26(sp)
+    mov     r10, r6
+    xor     r8, r10
+    and     r10, r5
+    rla     r14
+    rlc     r13
+    mov     r8, 28(sp)
+    subc    r8, r8
+    and     r11, r8
+    xor     r14, r8
+    mov     16(sp), r14
+    xor     r14, r6
+    rla     r5
+    rlc     r7
+    mov     r6, 30(sp)
 
     /* Multiply: 71 cycles. */
     subc    r6, r6
     and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-    and     r10, r6
-    xor     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r6, r6
-
-    /* Multiply, spill, expand, collect: 20 cycles. */
-    xor     r14, r15
-    and     r10, r6
-    xor     r6, r12
-    mov     @r5+, r14
-    rla     r14
-    subc    r6, r6
-    mov     r7, 14(sp)
-    mov     r11, r7
-    xor     r10, r11
-    and     r11, r6
+    xor     r5, r6
     rla     r6
-    rlc     r14
-    mov     r8, 16(sp)
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r6
+    rla     r6
+    rlc     r7
+    subc    r5, r5
 
-    /* Multiply: 73 cycles. */
-    subc    r8, r8
-    and     r11, r8
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r11, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r14
-    subc    r6, r6
-    and     r6, r11
-    xor     r8, r11
+    /* Collect, multiply, spill, expand: 18 cycles. */
+    xor     r7, r8
+    and     r10, r5
+    xor     r5, r6
+    mov     r8, r7
+    xor     r6, r7
+    xor     r13, r8
+    mov     22(sp), r5
+    xor     r5, r7
+    xor     r12, r6
+    xor     r5, r13
+    xor     r12, r8
+    mov     @r4+, r12
+    rla     r12
+    subc    r5, r5
+    xor     r10, r11
 
-    /* Collect: 5 cycles. */
-    mov     r15, r8
-    xor     r4, r8
-    xor     r8, r14
-    xor     r12, r15
-    xor     r15, r11
+    /* Multiply: 75 cycles. */
+    and     r11, r5
+    rla     r5
+    rlc     r12
+    subc    r10, r10
+    and     r11, r10
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r11, r5
+    xor     r5, r10
+    rla     r10
+    rlc     r12
+    subc    r5, r5
+    and     r5, r11
 
-    /* Multiply: 83 cycles. */
-    mov     @r5+, r15
-    rla     r15
+    /* Collect, multiply, spill: 11 cycles. */
+    xor     r10, r7
+    xor     r11, r7
+    xor     r9, r7
+    xor     r12, r8
+    mov     @r4+, r12
+    rla     r12
+    subc    r11, r11
+    mov     14(sp), r10
+
+    /* Multiply: 74 cycles. */
+    and     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+    and     r10, r5
+    xor     r5, r11
+    rla     r11
+    rlc     r12
+    subc    r5, r5
+
+    /* Multiply, collect, spill: 24 cycles. */
+    xor     r12, r9
+    and     r10, r5
+    mov     r9, 22(sp)
+    mov     @r4+, r9
+    xor     r12, r7
+    xor     r5, r11
+    rla     r9
+    subc    r5, r5
+    and     r14, r5
+    rla     r5
+    rlc     r9
+    mov     r7, 32(sp)
+    subc    r7, r7
+    and     r14, r7
+    xor     20(sp), r8
+
+    /* Multiply: 24 cycles. */
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+
+    /* Collect: 3 cycles. */
+    xor     18(sp), r13
+
+    /* Multiply: 49 cycles. */
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    rla     r7
+    rlc     r9
+    subc    r5, r5
+    and     r14, r5
+    xor     r5, r7
+    mov     @r4+, r5
+
+    /* Multiply, expand, spill, collect: 16 cycles. */
+    xor     r9, r11
+    mov     r10, r9
+    xor     r14, r9
+    rla     r5
+    mov     r8, 34(sp)
     subc    r8, r8
     and     r9, r8
     rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r15
-    subc    r6, r6
-    and     r9, r6
-    xor     r6, r8
-    mov     @r5+, r6
-    rla     r6
-
-    /* Multiply, spill: 12 cycles. */
-    mov     r14, 18(sp)
-    subc    r14, r14
-    and     r13, r14
-    rla     r14
-    rlc     r6
-    mov     r4, 20(sp)
+    rlc     r5
+    mov     r13, 36(sp)
 
     /* Multiply: 71 cycles. */
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-    and     r13, r4
-    xor     r4, r14
-    rla     r14
-    rlc     r6
-    subc    r4, r4
-
-    /* Multiply, spill, expand, collect: 20 cycles. */
-    xor     r6, r8
-    and     r13, r4
-    xor     r4, r14
-    mov     @r5+, r6
-    rla     r6
-    subc    r4, r4
-    mov     r10, 22(sp)
-    mov     r9, r10
-    xor     r13, r9
-    and     r9, r4
-    rla     r4
-    rlc     r6
-    mov     r13, 24(sp)
-
-    /* Multiply: 73 cycles. */
     subc    r13, r13
     and     r9, r13
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r9, r4
-    xor     r4, r13
-    rla     r13
-    rlc     r6
-    subc    r4, r4
-    and     r4, r9
-    xor     r13, r9
-
-    /* Collect, multiply, expand: 13 cycles. */
-    mov     r8, r13
-    xor     r15, r13
-    xor     r6, r13
-    xor     r15, r11
-    xor     r13, r12
-    xor     r14, r8
-    xor     r8, r9
-    mov     @r5+, r15
-    rla     r15
-    subc    r13, r13
-    mov     r7, r8
-    xor     r10, r8
-
-    /* Multiply: 80 cycles. */
-    and     r8, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    rla     r13
-    rlc     r15
-    subc    r6, r6
-    and     r8, r6
-    xor     r6, r13
-    mov     @r5+, r6
-    rla     r6
-    subc    r4, r4
-
-    /* Spill, multiply, expand: 17 cycles. */
-    mov     r10, 26(sp)
-    mov     22(sp), r10
-    xor     24(sp), r10
-    and     r10, r4
-    rla     r4
-    rlc     r6
-    mov     r7, 28(sp)
-
-    /* Multiply: 71 cycles. */
-    subc    r7, r7
-    and     r10, r7
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r6
-    subc    r4, r4
-
-    /* Multiply, collect, expand: 4 cycles. */
-    xor     r6, r13
-    and     r10, r4
-    xor     r4, r7
-    xor     r8, r10
-
-    /* Multiply: 80 cycles. */
-    mov     @r5+, r8
+    xor     r13, r8
     rla     r8
-    subc    r6, r6
-    and     r10, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r10, r4
-    xor     r4, r6
-    rla     r6
-    rlc     r8
-    subc    r4, r4
-    and     r4, r10
-    xor     r6, r10
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
+    and     r9, r13
+    xor     r13, r8
+    rla     r8
+    rlc     r5
+    subc    r13, r13
 
-    /* Collect, spill, multiply: 26 cycles. */
-    mov     r13, r6
-    xor     r15, r6
-    xor     r6, r8
-    xor     r7, r13
-    xor     r13, r10
-    mov     20(sp), r13
-    xor     r11, r13
-    xor     r13, r15
+    /* Collect, multiply, spill: 16 cycles. */
+    xor     r5, r12
+    xor     r11, r12
+    and     r13, r9
     xor     r9, r11
-    xor     r10, r11
-    mov     18(sp), r10
-    xor     r12, r10
-    xor     r10, r8
-    xor     r14, r12
-    xor     r7, r12
-    mov     @r5+, r7
-    rla     r7
-    subc    r6, r6
-    mov     16(sp), r4
-
-    /* Multiply: 80 cycles. */
-    and     r4, r6
-    rla     r6
-    rlc     r7
-    subc    r10, r10
-    and     r4, r10
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    rla     r10
-    rlc     r7
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r10
-    mov     @r5+, r6
-    rla     r6
-    subc    r13, r13
-
-    /* Spill, multiply: 14 cycles. */
-    mov     r8, 30(sp)
-    mov     14(sp), r8
-    and     r8, r13
-    rla     r13
-    rlc     r6
-    mov     r15, 32(sp)
-
-    /* Multiply: 71 cycles. */
-    subc    r15, r15
-    and     r8, r15
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r15
-    rla     r15
-    rlc     r6
-    subc    r13, r13
-
-    /* Multiply, collect, expand: 8 cycles. */
-    xor     r6, r10
-    and     r8, r13
-    xor     r13, r15
-    mov     @r5+, r13
-    rla     r13
-    subc    r6, r6
-    xor     r8, r4
-
-    /* Multiply: 76 cycles. */
-    and     r4, r6
-    rla     r6
-    rlc     r13
-    subc    r8, r8
-    and     r4, r8
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r13
-    subc    r6, r6
-    and     r4, r6
-    xor     r6, r8
-
-    /* Multiply, collect, spill: 19 cycles. */
-    mov     r10, r6
-    xor     r7, r10
-    xor     r13, r10
-    xor     r15, r6
-    xor     r6, r8
-    mov     @r5+, r13
-    rla     r13
-    subc    r4, r4
-    mov     12(sp), r6
-    and     r6, r4
-    rla     r4
-    rlc     r13
-    mov     r14, 34(sp)
-
-    /* Multiply: 76 cycles. */
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    rla     r4
-    rlc     r13
-    subc    r14, r14
-    and     r6, r14
-    xor     r14, r4
-    mov     @r5+, r14
-    rla     r14
-
-    /* Spill, multiply: 19 cycles. */
-    mov     r12, 36(sp)
-    subc    r12, r12
-    mov     r10, 38(sp)
-    mov     10(sp), r10
-    and     r10, r12
-    rla     r12
-    rlc     r14
-    mov     r9, 40(sp)
-
-    /* Multiply: 71 cycles. */
-    subc    r9, r9
-    and     r10, r9
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-    and     r10, r12
-    xor     r12, r9
-    rla     r9
-    rlc     r14
-    subc    r12, r12
-
-    /* Multiply, expand, collect, spill: 13 cycles. */
-    xor     r14, r4
-    and     r10, r12
-    xor     r12, r9
-    mov     @r5+, r14
-    rla     r14
-    subc    r12, r12
-    mov     r11, 42(sp)
-    mov     r6, r11
-    xor     r10, r6
-
-    /* Multiply: 76 cycles. */
-    and     r6, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-    rla     r12
-    rlc     r14
-    subc    r10, r10
-    and     r6, r10
-    xor     r10, r12
-
-    /* Collect, multiply, expand, spill: 23 cycles. */
-    mov     r4, r6
-    xor     r13, r6
-    xor     r14, r6
-    xor     r8, r13
-    xor     r15, r6
-    xor     r9, r4
-    xor     r12, r4
-    mov     @r5+, r15
-    rla     r15
-    subc    r14, r14
-    mov     16(sp), r12
-    mov     r12, r10
-    xor     r11, r10
-    and     r10, r14
-    xor     28(sp), r12
-    xor     26(sp), r11
-
-    /* Multiply: 78 cycles. */
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    rla     r14
-    rlc     r15
-    subc    r8, r8
-    and     r10, r8
-    xor     r8, r14
-    mov     @r5+, r8
-    rla     r8
-
-    /* Spill, multiply, expand: 36 cycles. */
-    mov     r11, 12(sp)
-    subc    r11, r11
-    mov     r12, 16(sp)
-    mov     10(sp), r12
-    mov     r9, 26(sp)
-    mov     14(sp), r9
-    xor     r12, r9
-    and     r9, r11
-    xor     14(sp), 22(sp)
-    xor     24(sp), r12
-    rla     r11
-    rlc     r8
-    mov     r12, 10(sp)
-
-    /* Multiply: 71 cycles. */
-    subc    r12, r12
-    and     r9, r12
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-    and     r9, r11
-    xor     r11, r12
-    rla     r12
-    rlc     r8
-    subc    r11, r11
-
-    /* Multiply, collect, expand: 4 cycles. */
-    xor     r8, r14
-    and     r9, r11
-    xor     r11, r12
-    xor     r10, r9
-
-    /* Multiply: 80 cycles. */
-    mov     @r5+, r8
-    rla     r8
-    subc    r11, r11
-    and     r9, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r9, r10
-    xor     r10, r11
-    rla     r11
-    rlc     r8
-    subc    r10, r10
-    and     r10, r9
-    xor     r11, r9
-
-    /* Collect: 16 cycles. */
-    mov     r14, r11
-    xor     r15, r11
     xor     r11, r8
-    xor     r12, r14
-    xor     r9, r14
-    mov     r13, r9
-    xor     r7, r9
-    xor     r15, r9
-    xor     42(sp), r7
-    xor     40(sp), r9
-    xor     r4, r13
-    xor     r13, r14
-
-    /* Collect, spill, multiply: 24 cycles. */
-    mov     38(sp), r10
-    mov     r10, r15
-    xor     r6, r15
-    xor     r15, r8
-    xor     36(sp), r10
-    xor     34(sp), r8
-    mov     26(sp), r15
-    xor     r15, r6
     xor     r12, r6
-    mov     @r5+, r12
-    rla     r12
+    xor     r15, r6
+    xor     r7, r8
+    xor     r12, r15
+    mov     @r4+, r13
+    rla     r13
     subc    r11, r11
-    mov     16(sp), r13
+    mov     12(sp), r5
 
-    /* Multiply: 79 cycles. */
-    and     r13, r11
+    /* Multiply: 74 cycles. */
+    and     r5, r11
     rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    rla     r11
-    rlc     r12
-    subc    r15, r15
-    and     r13, r15
-    xor     r15, r11
-    mov     @r5+, r15
-    rla     r15
-
-    /* Spill, multiply: 19 cycles. */
-    mov     r8, 14(sp)
-    subc    r8, r8
-    mov     r4, 24(sp)
-    mov     22(sp), r4
-    and     r4, r8
-    rla     r8
-    rlc     r15
-    mov     r9, 28(sp)
-
-    /* Multiply: 71 cycles. */
+    rlc     r13
     subc    r9, r9
-    and     r4, r9
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-    and     r4, r8
-    xor     r8, r9
-    rla     r9
-    rlc     r15
-    subc    r8, r8
-
-    /* Multiply, spill, expand, collect: 20 cycles. */
-    xor     r15, r11
-    and     r4, r8
-    xor     r8, r9
-    mov     @r5+, r15
-    rla     r15
-    subc    r8, r8
-    mov     r6, 34(sp)
-    mov     r13, r6
-    xor     r4, r13
-    and     r13, r8
-    rla     r8
-    rlc     r15
-    mov     r10, 36(sp)
-
-    /* Multiply: 73 cycles. */
-    subc    r10, r10
-    and     r13, r10
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r13, r8
-    xor     r8, r10
-    rla     r10
-    rlc     r15
-    subc    r8, r8
-    and     r8, r13
-    xor     r13, r10
-
-    /* Multiply, collect, spill: 19 cycles. */
-    mov     r11, r13
-    xor     r12, r13
-    xor     r13, r15
+    and     r5, r9
     xor     r9, r11
-    xor     r10, r11
-    mov     @r5+, r10
-    rla     r10
-    subc    r13, r13
-    mov     12(sp), r8
-    and     r8, r13
-    rla     r13
-    rlc     r10
-    mov     r14, 38(sp)
-
-    /* Multiply: 76 cycles. */
-    subc    r14, r14
-    and     r8, r14
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    rla     r14
-    rlc     r10
-    subc    r13, r13
-    and     r8, r13
-    xor     r13, r14
-    mov     @r5+, r13
-    rla     r13
-
-    /* Spill, multiply: 19 cycles. */
-    mov     r7, 40(sp)
-    subc    r7, r7
-    mov     r15, 42(sp)
-    mov     10(sp), r15
-    and     r15, r7
-    rla     r7
+    rla     r11
     rlc     r13
-    mov     r12, 44(sp)
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+    and     r5, r9
+    xor     r9, r11
+    rla     r11
+    rlc     r13
+    subc    r9, r9
+
+    /* Multiply, expand, spill, collect: 29 cycles. */
+    mov     10(sp), r12
+    xor     r12, r14
+    xor     r13, r7
+    and     r5, r9
+    xor     r13, r8
+    xor     r9, r11
+    mov     @r4+, r13
+    rla     r13
+    subc    r9, r9
+    and     r12, r9
+    rla     r9
+    rlc     r13
+    mov     r6, 16(sp)
+    subc    r6, r6
+    and     r12, r6
+    xor     r12, 28(sp)
+    xor     r10, 24(sp)
 
     /* Multiply: 71 cycles. */
-    subc    r12, r12
-    and     r15, r12
-    xor     r7, r12
-    rla     r12
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
-    and     r15, r7
-    xor     r7, r12
-    rla     r12
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
+    rla     r9
     rlc     r13
-    subc    r7, r7
+    subc    r6, r6
+    and     r12, r6
+    xor     r6, r9
 
-    /* Multiply, expand, collect, spill: 16 cycles. */
-    xor     r13, r14
-    and     r15, r7
-    xor     r7, r12
-    mov     @r5+, r13
-    rla     r13
-    subc    r7, r7
-    mov     r5, 46(sp)
-    mov     r8, r5
-    xor     r15, r8
-    and     r8, r7
-    xor     r5, r6
-    xor     r4, r15
+    /* Expand, multiply, collect: 11 cycles. */
+    xor     r11, r13
+    xor     r5, r10
+    mov     @r4+, r11
+    rla     r11
+    subc    r6, r6
+    xor     r5, 26(sp)
+    xor     r12, r5
 
     /* Multiply: 75 cycles. */
+    and     r5, r6
+    rla     r6
+    rlc     r11
+    subc    r12, r12
+    and     r5, r12
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r5, r6
+    xor     r6, r12
+    rla     r12
+    rlc     r11
+    subc    r6, r6
+    and     r6, r5
+
+    /* Collect, multiply: 5 cycles. */
+    xor     r12, r5
+    xor     r13, r5
+    xor     r9, r5
+    xor     r7, r11
+    xor     r11, r13
+
+    /* Multiply: 79 cycles. */
+    mov     @r4+, r11
+    rla     r11
+    subc    r7, r7
+    and     r10, r7
     rla     r7
-    rlc     r13
-    subc    r5, r5
-    and     r8, r5
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+    xor     r12, r7
+    rla     r7
+    rlc     r11
+    subc    r12, r12
+    and     r10, r12
+
+    /* Multiply, collect, spill: 18 cycles. */
+    xor     r11, r15
+    xor     r13, r15
+    xor     22(sp), r11
+    mov     @r4+, r6
+    xor     r12, r7
+    xor     r8, r11
+    rla     r6
+    subc    r12, r12
+    and     r14, r12
+    rla     r12
+    rlc     r6
+    mov     r11, 10(sp)
+
+    /* Multiply: 73 cycles. */
+    subc    r11, r11
+    and     r14, r11
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+    rla     r11
+    rlc     r6
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r11
+
+    /* Collect, expand: 7 cycles. */
+    xor     r11, r8
+    xor     r10, r14
+    xor     r9, r13
+    xor     r6, r7
+    xor     r11, r13
+    xor     r7, r15
+    xor     r8, r7
+
+    /* Multiply: 78 cycles. */
+    mov     @r4+, r12
+    rla     r12
+    subc    r11, r11
+    and     r14, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+    and     r14, r10
+    xor     r10, r11
+    rla     r11
+    rlc     r12
+    subc    r10, r10
+
+    /* Multiply, collect, spill: 11 cycles. */
+    xor     r15, r12
+    and     r10, r14
+    mov     @r4+, r15
+    xor     r11, r14
+    xor     r14, r7
+    rla     r15
+    subc    r14, r14
+    mov     24(sp), r11
+
+    /* Multiply: 75 cycles. */
+    and     r11, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    and     r11, r10
+    xor     r10, r14
+    rla     r14
+    rlc     r15
+    subc    r10, r10
+    mov     @r4+, r8
+    and     r11, r10
+    xor     r10, r14
+    rla     r8
+    subc    r10, r10
+
+    /* Multiply, spill: 10 cycles. */
+    mov     30(sp), r6
+    and     r6, r10
+    rla     r10
+    rlc     r8
+    mov     r9, 12(sp)
+
+    /* Multiply: 74 cycles. */
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r10
+    rlc     r8
+    subc    r9, r9
+    and     r6, r9
+    xor     r9, r10
+    rla     r14
+    rlc     r15
+    subc    r9, r9
+    and     r11, r9
+    rla     r10
+    rlc     r8
+
+    /* Multiply, spill, collect, expand: 23 cycles. */
+    mov     r13, 14(sp)
+    subc    r13, r13
+    xor     r9, r14
+    and     r6, r13
+    xor     r8, r14
     xor     r5, r7
-    rla     r7
+    xor     r13, r10
+    mov     @r4+, r13
+    mov     r11, r9
+    xor     r6, r9
+    rla     r13
+    subc    r8, r8
+    and     r9, r8
+    rla     r8
     rlc     r13
+    mov     r5, 22(sp)
+
+    /* Multiply: 62 cycles. */
     subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    and     r9, r5
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r8, r5
-    xor     r5, r7
-    rla     r7
+    subc    r8, r8
+    and     r9, r8
+
+    /* Multiply, spill, collect, expand: 35 cycles. */
+    mov     r7, 38(sp)
+    mov     28(sp), r7
+    xor     r7, r6
+    xor     r8, r5
+    rla     r5
     rlc     r13
-    subc    r5, r5
-    and     r5, r8
+    subc    r8, r8
+    and     r9, r8
+    xor     r8, r5
+    rla     r5
+    rlc     r13
+    subc    r8, r8
+    and     r8, r9
+    xor     r14, r13
+    mov     @r4+, r8
+    xor     r9, r14
+    xor     r14, r5
+    rla     r8
+    subc    r9, r9
+    mov     26(sp), r14
+    and     r14, r9
+    rla     r9
+    rlc     r8
+    mov     r12, 30(sp)
+
+    /* Multiply: 12 cycles. */
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+
+    /* Collect: 1 cycle. */
+    xor     r15, r13
+
+    /* Multiply: 59 cycles. */
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+    and     r14, r12
+    xor     r12, r9
+    rla     r9
+    rlc     r8
+    subc    r12, r12
+
+    /* Multiply, collect, expand, spill: 17 cycles. */
+    xor     r14, r11
+    xor     r10, r5
+    and     r14, r12
+    xor     r8, r5
+    xor     r12, r9
+    xor     r8, r10
+    mov     @r4+, r12
+    rla     r12
+    subc    r8, r8
+    and     r7, r8
+    rla     r8
+    rlc     r12
+    mov     r15, 24(sp)
+
+    /* Multiply: 71 cycles. */
+    subc    r15, r15
+    and     r7, r15
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+    and     r7, r8
+    xor     r8, r15
+    rla     r15
+    rlc     r12
+    subc    r8, r8
+
+    /* Multiply, collect, expand: 8 cycles. */
+    xor     r12, r9
+    and     r7, r8
+    xor     r8, r15
+    mov     @r4+, r12
+    rla     r12
+    subc    r8, r8
+    xor     r7, r14
+
+    /* Multiply: 71 cycles. */
+    and     r14, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
+    xor     r7, r8
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    and     r14, r7
     xor     r7, r8
 
-    /* Collect, spill: 10 cycles. */
-    mov     r14, r7
-    xor     r10, r7
-    xor     r7, r13
-    xor     r10, r11
-    xor     r13, r9
-    xor     r12, r14
-    xor     r8, r14
-    mov     46(sp), r10
+    /* Multiply, collect: 9 cycles. */
+    xor     r9, r10
+    rla     r8
+    rlc     r12
+    subc    r7, r7
+    xor     r12, r10
+    xor     r8, r9
+    and     r7, r14
+    xor     r14, r9
+    xor     r15, r9
 
-    /* Multiply: 158 cycles. */
-    mov     @r10+, r5
-    rla     r5
-    subc    r13, r13
-    and     r6, r13
-    rla     r13
-    rlc     r5
+    /* Multiply: 87 cycles. */
+    mov     @r4+, r14
+    rla     r14
+    subc    r12, r12
+    and     r11, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    rla     r13
-    rlc     r5
+    and     r11, r8
+    xor     r8, r12
+    rla     r12
+    rlc     r14
     subc    r8, r8
-    and     r6, r8
-    xor     r8, r13
-    mov     @r10+, r8
+    and     r11, r8
+    xor     r8, r12
+    mov     @r4+, r8
     rla     r8
     subc    r7, r7
-    and     r15, r7
+    and     r6, r7
     rla     r7
     rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
-    and     r15, r4
-    xor     r4, r7
-    rla     r7
-    rlc     r8
-    subc    r4, r4
 
-    /* Multiply, collect, expand: 4 cycles. */
-    xor     r8, r13
-    and     r15, r4
-    xor     r4, r7
-    xor     r6, r15
+    /* Spill: 4 cycles. */
+    mov     r11, 26(sp)
 
-    /* Multiply: 80 cycles. */
-    mov     @r10, r10
-    rla     r10
-    subc    r8, r8
-    and     r15, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r15, r6
-    xor     r6, r8
-    rla     r8
-    rlc     r10
-    subc    r6, r6
-    and     r6, r15
-    xor     r8, r15
+    /* Multiply: 71 cycles. */
+    subc    r11, r11
+    and     r6, r11
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r11
+    rla     r11
+    rlc     r8
+    subc    r7, r7
 
-    /* Collect, spill: 51 cycles. */
-    mov     r13, r8
-    xor     r5, r13
-    xor     r13, r10
-    xor     r7, r8
-    xor     r8, r15
-    mov     44(sp), r13
-    mov     r13, r8
-    xor     r11, r8
-    xor     r8, r5
-    xor     r14, r11
-    xor     r15, r11
-    mov     42(sp), r6
-    mov     r6, r15
-    xor     r9, r15
-    xor     r10, r15
-    xor     r12, r9
-    xor     r7, r9
-    mov     20(sp), r10
-    mov     40(sp), r8
-    mov     r8, r7
-    xor     r10, r7
-    xor     r13, r7
-    mov     38(sp), r13
-    xor     r13, r8
-    xor     r8, r11
-    mov     18(sp), r8
-    mov     36(sp), r4
-    xor     r8, r4
-    xor     r4, r6
-    mov     34(sp), r4
-    mov     36(sp), r8
-    xor     r4, r8
-    xor     r8, r9
-
-    /* Spill, collect: 36 cycles. */
-    mov     32(sp), r8
-    mov     28(sp), r10
-    xor     r8, r10
-    xor     r10, r5
-    mov     24(sp), r10
-    mov     28(sp), r8
-    xor     r10, r8
-    xor     r8, r14
-    mov     30(sp), r8
-    mov     r14, 10(sp)
-    mov     14(sp), r14
-    xor     r8, r14
-    xor     r14, r15
-    mov     26(sp), r14
-    mov     14(sp), r8
-    xor     r14, r8
+    /* Collect, multiply, spill, expand: 33 cycles. */
+    xor     r8, r12
+    mov     r5, r8
     xor     r12, r8
-
-    /* Reduce: 62 cycles. */
-    xor     r13, r7
-    xor     r4, r6
-    xor     r10, r5
-    xor     r14, r15
-    clrc
-    rrc     r13
-    rrc     r4
-    rrc     r10
-    rrc     r14
-    mov     #0, r12
-    rrc     r12
-    xor     r13, r7
-    xor     r4, r6
-    xor     r10, r5
-    xor     r14, r15
-    xor     r12, r11
-    clrc
-    rrc     r13
-    rrc     r4
-    rrc     r10
-    rrc     r14
-    rrc     r12
-    xor     r13, r7
-    xor     r4, r6
-    xor     r10, r5
-    xor     r14, r15
-    xor     r12, r11
-    clrc
-    rrc     r13
-    rrc     r4
-    rrc     r10
-    rrc     r14
-    rrc     r12
-    clrc
-    rrc     r13
-    rrc     r4
-    rrc     r10
-    rrc     r14
-    rrc     r12
-    clrc
-    rrc     r13
-    rrc     r4
-    rrc     r10
-    rrc     r14
-    rrc     r12
-    clrc
-    rrc     r13
-    rrc     r4
-    rrc     r10
-    rrc     r14
-    rrc     r12
-    clrc
-    rrc     r13
-    rrc     r4
-    rrc     r10
-    rrc     r14
-    rrc     r12
-    xor     r12, r11
-    xor     r14, r15
-    xor     r10, r5
-    xor     r4, r6
-    xor     r13, r7
-
-    /* Reduce, spill: 28 cycles. */
-    mov     20(sp), r14
-    xor     r11, r14
-    mov     18(sp), r10
-    xor     r9, r10
-    mov     10(sp), r12
-    mov     32(sp), r13
-    xor     r12, r13
-    mov     30(sp), r4
-    xor     r8, r4
-    clrc
-    rrc     r11
-    rrc     r9
-    rrc     r12
-    rrc     r8
-    mov     r15, 6(sp)
-
-    /* Reduce: 53 cycles. */
-    mov     #0, r15
-    rrc     r15
-    xor     r11, r14
-    xor     r9, r10
-    xor     r12, r13
-    xor     r8, r4
-    xor     r15, r7
-    clrc
-    rrc     r11
-    rrc     r9
-    rrc     r12
-    rrc     r8
-    rrc     r15
-    xor     r11, r14
-    xor     r9, r10
-    xor     r12, r13
-    xor     r8, r4
-    xor     r15, r7
-    clrc
-    rrc     r11
-    rrc     r9
-    rrc     r12
-    rrc     r8
-    rrc     r15
-    clrc
-    rrc     r11
-    rrc     r9
-    rrc     r12
-    rrc     r8
-    rrc     r15
-    clrc
-    rrc     r11
-    rrc     r9
-    rrc     r12
-    rrc     r8
-    rrc     r15
-    clrc
-    rrc     r11
-    rrc     r9
-    rrc     r12
-    rrc     r8
-    rrc     r15
-    clrc
-    rrc     r11
-    rrc     r9
-    rrc     r12
-    rrc     r8
-    rrc     r15
-    xor     r15, r7
-    xor     r4, r8
+    and     r6, r7
     xor     r13, r12
-    xor     r9, r10
-    xor     r14, r11
+    xor     r14, r12
+    xor     r7, r11
+    mov     16(sp), r7
+    xor     r7, r13
+    xor     r11, r8
+    xor     r10, r12
+    xor     r9, r8
+    xor     r7, r10
+    xor     r11, r10
+    xor     r15, r10
+    mov     10(sp), r11
+    xor     r11, r5
+    xor     r14, r5
+    xor     r11, r9
+    mov     30(sp), r14
+    xor     r14, r12
+    mov     @r4, r11
+    xor     26(sp), r6
+    xor     r14, r15
 
-    /* Loop, spill: 15 cycles. */
+    /* Multiply: 37 cycles. */
+    rla     r11
+    subc    r14, r14
+    and     r6, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+
+    /* Spill, collect: 4 cycles. */
+    mov     14(sp), r4
+    xor     r4, r10
+
+    /* Multiply: 40 cycles. */
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+    xor     r7, r14
+    rla     r14
+    rlc     r11
+    subc    r7, r7
+    and     r6, r7
+
+    /* Collect, spill, multiply: 32 cycles. */
+    xor     r7, r8
+    xor     r8, r14
+    mov     32(sp), r7
+    xor     r7, r14
+    xor     r11, r12
+    mov     12(sp), r11
+    xor     r11, r12
+    xor     r11, r15
+    mov     38(sp), r8
+    xor     r8, r14
+    xor     r4, r13
+    mov     24(sp), r6
+    xor     r6, r5
+    xor     r8, r7
+    mov     r15, 10(sp)
+    mov     22(sp), r15
+    xor     r15, r9
+    xor     r6, r7
+    xor     r15, r5
+
+    /* Reduce: 55 cycles. */
+    clrc
+    rrc     r8
+    rrc     r4
+    rrc     r15
+    rrc     r11
+    mov     #0, r6
+    rrc     r6
+    xor     r6, r14
+    xor     r11, r12
+    xor     r8, r7
+    xor     r15, r5
+    xor     r4, r13
+    clrc
+    rrc     r8
+    rrc     r4
+    rrc     r15
+    rrc     r11
+    rrc     r6
+    xor     r4, r13
+    xor     r15, r5
+    xor     r11, r12
+    xor     r6, r14
+    xor     r8, r7
+    clrc
+    rrc     r8
+    rrc     r4
+    rrc     r15
+    rrc     r11
+    rrc     r6
+    clrc
+    rrc     r8
+    rrc     r4
+    rrc     r15
+    rrc     r11
+    rrc     r6
+    clrc
+    rrc     r8
+    rrc     r4
+    rrc     r15
+    rrc     r11
+    rrc     r6
+    clrc
+    rrc     r8
+    rrc     r4
+    rrc     r15
+    rrc     r11
+    rrc     r6
+    clrc
+    rrc     r8
+    rrc     r4
+    rrc     r15
+    rrc     r11
+    rrc     r6
+    xor     r15, r5
+    xor     r11, r12
+
+    /* Reduce, spill: 35 cycles. */
+    mov     36(sp), r15
+    xor     r15, r5
+    mov     18(sp), r11
+    xor     r11, r8
+    xor     r6, r14
+    xor     r4, r13
+    mov     20(sp), r6
+    xor     r6, r13
+    xor     r8, r7
+    xor     r14, r11
+    mov     34(sp), r8
+    xor     r8, r12
+    xor     r9, r15
+    xor     r10, r6
+    mov     10(sp), r4
+    xor     r4, r8
+    clrc
+    rrc     r14
+    rrc     r10
+    rrc     r9
+    rrc     r4
+    mov     r13, 6(sp)
+
+    /* Reduce: 52 cycles. */
+    mov     #0, r13
+    rrc     r13
+    xor     r9, r15
+    xor     r14, r11
+    xor     r4, r8
+    xor     r10, r6
+    xor     r13, r7
+    clrc
+    rrc     r14
+    rrc     r10
+    rrc     r9
+    rrc     r4
+    rrc     r13
+    xor     r10, r6
+    xor     r9, r15
+    xor     r4, r8
+    xor     r14, r11
+    xor     r13, r7
+    clrc
+    rrc     r14
+    rrc     r10
+    rrc     r9
+    rrc     r4
+    rrc     r13
+    clrc
+    rrc     r14
+    rrc     r10
+    rrc     r9
+    rrc     r4
+    rrc     r13
+    clrc
+    rrc     r14
+    rrc     r10
+    rrc     r9
+    rrc     r4
+    rrc     r13
+    clrc
+    rrc     r14
+    rrc     r10
+    rrc     r9
+    rrc     r4
+    rrc     r13
+    clrc
+    rrc     r14
+    rrc     r10
+    rrc     r9
+    rrc     r4
+    rrc     r13
+    xor     r14, r11
+    xor     r15, r9
+    xor     r4, r8
+    xor     r13, r7
+
+    /* Loop, spill, reduce: 15 cycles. */
     mov     8(sp), r14
     add     #0x0010, r14
+    xor     r6, r10
     mov     4(sp), r15
     cmp     r15, r14
-    mov     r12, r9
     jz      1f
     br      #.Lgf128_ghash_block
 1:
@@ -5726,7 +5664,7 @@ gf128_ghash:
     /* Spill: 2 cycles. */
     mov     @sp, r15
 
-    /* Write: 63 cycles. */
+    /* Write: 45 cycles. */
     mov.b   r11, -14(r15)
     swpb    r11
     mov.b   r11, -15(r15)
@@ -5742,40 +5680,44 @@ gf128_ghash:
     mov.b   r7, -6(r15)
     swpb    r7
     mov.b   r7, -7(r15)
-    mov.b   r6, -4(r15)
-    swpb    r6
-    mov.b   r6, -5(r15)
+
+    /* Write, spill: 30 cycles. */
+    mov     6(sp), r14
+    mov.b   r14, -4(r15)
+    swpb    r14
+    mov.b   r14, -5(r15)
     mov.b   r5, -2(r15)
     swpb    r5
     mov.b   r5, -3(r15)
+    mov.b   r12, 0(r15)
+    swpb    r12
+    mov.b   r12, -1(r15)
 
-    /* Write, spill: 12 cycles. */
-    mov     6(sp), r14
-    mov.b   r14, 0(r15)
-    swpb    r14
-    mov.b   r14, -1(r15)
-
-    /* Wipe the frame: 2 cycles. */
+    /* Wipe the frame: 3 cycles. */
     mov     sp, r15
-    mov     #8, r14
+    mov     #0, r14
+    mov     #4, r13
 
 .Lgf128_ghash_loop_1:
-    /* Wipe the frame: 16 cycles. */
-    mov     #0, 0(r15)
-    mov     #0, 2(r15)
-    mov     #0, 4(r15)
-    mov     #0, 6(r15)
+    /* Wipe the frame: 28 cycles. */
+    mov     r14, 0(r15)
+    mov     r14, 2(r15)
+    mov     r14, 4(r15)
+    mov     r14, 6(r15)
+    mov     r14, 8(r15)
+    mov     r14, 10(r15)
+    mov     r14, 12(r15)
 
-    /* Loop: 4 cycles. */
-    add     #8, r15
-    dec     r14
+    /* Loop: 5 cycles. */
+    add     #0x000e, r15
+    dec     r13
     jnz     .Lgf128_ghash_loop_1
 
     /* Wipe the frame: 4 cycles. */
-    mov     #0, 0(r15)
+    mov     r14, 0(r15)
 
     /* Close the frame and return: 19 cycles. */
-    add     #0x0042, sp
+    add     #0x003a, sp
     pop     r10
     pop     r9
     pop     r8

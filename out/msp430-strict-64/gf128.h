@@ -3,10 +3,10 @@
  *          levels=3)))
  * Class:   strict: no branch, address or variable-time instruction depends on a secret. Power analysis is not
  *          covered.
- * Costs:   2,749 cycles a block, 11,496 bytes of flash, 54 of key, 82 of stack
+ * Costs:   2,654 cycles a block, 11,216 bytes of flash, 54 of key, 74 of stack
  * Proved:  equals GHASH for every key, input and length; keeps the class strict; stays in its buffers and its
  *          frame; keeps the calling convention. SHA-256 of the linked code:
- *          b6c4d9b9f2ae7eef4fff02553770dcc31cbbe267c28311c79fed1e7ddaef4235
+ *          b6a0e5887a8a2e64d371fc8f0d4b4fbabba96f6cbd1315553293b6608d4dbb2b
  *
  * This file is free to use, with no conditions. */
 

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from concurrent.futures import Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 
@@ -154,3 +154,15 @@ def test_generate_is_never_beaten_by_a_sample_of_the_default_space():
             budgets = {f"max_{name}": getattr(point, f"{name}_bytes") for name in ("key", "flash", "stack")}
             kernel = gf.generate(mcu="stm32f103c8", leakage=leakage, verify=False, **budgets)
             assert kernel.cycles_per_block <= point.cycles_per_block
+
+
+def test_a_sweep_in_text_lists_what_breaks_a_rule_and_counts_what_is_left_out():
+    exploration = explore(["Bytewise()", "Packed(32, 2)", "Table(8)", "sovyn-ct"], max_key=256)
+    assert [point.name for point in exploration.front] == ["sovyn-ct", "Design(Bytewise())"]
+    assert ["holes too narrow" in failure.reason for failure in exploration.failures] == [True]
+    assert "1 outside the class or the budgets" in exploration.summary()
+
+
+def test_threads_will_do_as_workers():
+    with ThreadPoolExecutor(2) as threads:
+        assert [point.proof for point in explore(SPACE[:2], executor=threads).front] == ["proved"] * 2

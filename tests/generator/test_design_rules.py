@@ -39,6 +39,12 @@ def test_the_reduction_follows_from_the_polynomial():
         ("Packed(32, 3)", "holes too narrow"),
         ("Packed(12, 3)", "`bits` is one of 4, 8, 16, 32"),
         ("Karatsuba(Masks(), levels=True)", "`levels` is one of"),
+        ("Karatsuba(Masks(), levels=-1)", "`levels` is one of"),
+        ("Masks(unroll=0x" + "f" * 3900 + ")", "not a huge number"),
+        ("Masks(" + "1+" * 1500 + "1)", "not a Python expression"),
+        ("Masks(unroll=False, unroll=True)", "keyword argument repeated"),
+        ("Design(BitSerial(), reduce=Interleaved())", "a reduction of its own"),
+        ("Design(Bytewise(), bit_order=Reversed())", "leave `bit_order` out"),
         ("Karatsuba(Table())", "Pass a split or a leaf"),
         ("Design(Toeplitz())", "is a form"),
         ("Design(Table(), form=Toeplitz())", "has no Toeplitz form"),
@@ -85,3 +91,48 @@ def test_a_split_whose_identity_fails_is_refused():
 
     with pytest.raises(gf.DesignError, match="do not multiply two polynomials"):
         gf.generate(gf.Design(Hasty(gf.Masks())), mcu="cortex-m3")
+
+
+def leaf(product, **more):
+    return gf.Karatsuba(gf.Subroutine(type("Mine", (gf.Leaf,), {"product": product, **more})()), levels=2)
+
+
+@pytest.mark.parametrize(
+    ("product", "more", "cause"),
+    [
+        (lambda self, data, key: None, {}, r"Mine.product must take \(self, code, data, key\)"),
+        (lambda self, code, data, key: (data, None), {}, "Mine.product must return two limbs"),
+        (lambda self, code, data, key: data, {}, "Mine.product must return two limbs"),
+        (
+            lambda self, code, data, key: (data, 0),
+            {"prepare": lambda self, code, key: key},
+            "a list of limbs",
+        ),
+        (
+            lambda self, code, data, key: (data, 0),
+            {"__init__": lambda self: setattr(self, "n", 1)},
+            "as fields",
+        ),
+    ],
+)
+def test_a_mistake_in_a_leaf_is_named(product, more, cause):
+    with pytest.raises(gf.DesignError, match=cause):
+        gf.generate(leaf(product, **more), mcu="cortex-m3")
+
+
+@pytest.mark.parametrize("lang", ["asm", "c"])
+def test_a_wrong_leaf_is_refuted_and_may_use_ints_as_limbs(lang):
+    def product(self, code, data, key):
+        return code.multiply(data, 3), code.xor(code.shift_out([0, *key])[1], code.rotate_left(5, 1))
+
+    with pytest.raises(gf.NotProvedError, match="refuted"):
+        gf.generate(leaf(product), mcu=gf.load_target("cortex-m3"), lang=lang)
+
+
+def test_a_leaf_with_literal_parameters_reads_back_from_its_text():
+    @dataclass(frozen=True)
+    class Tuned(gf.Masks):
+        how: tuple = ()
+
+    design = gf.Design(Tuned(how=("a", -1)), mul=gf.Bytewise())
+    assert parse_design(str(design), {"Tuned": Tuned}) == design

@@ -102,6 +102,12 @@ def test_each_alternative_buys_what_it_offers(capsys, mcu):
         (["--mcu", "absent.toml"], "absent.toml"),
         (["--mcu", "avr", "--design", "absent.py"], "cannot read absent.py"),
         (["--mcu", "avr", "--design", "sovin-ct"], "Did you mean sovyn-ct?"),
+        (["--mcu", "avr", "--design", "Bytewise"], "write it as a call"),
+        (["--mcu", "avr", "-o", ""], "it is empty"),
+        (
+            ["--mcu", "cortex-m3", "--design", "Bytewise()", "--lang", "c", "--max-flash", "300"],
+            "Raise a budget",
+        ),
         (["--mcu", "avr", "--design", ""], "unknown design"),
         (["--mcu", "msp430", "--design", "page"], "for 8-bit cores"),
         (["--mcu", "avr", "--design", "Table(4"], "not a Python expression"),
@@ -229,3 +235,33 @@ def test_list_designs(capsys):
     assert main(["list", "designs", "--mcu", "msp430g2553", "--json"]) == 0
     names = [design["name"] for design in json.loads(capsys.readouterr().out)["designs"]]
     assert {"sovyn-ctp", "page", "Design(Bytewise())"} <= set(names)
+
+
+@pytest.mark.parametrize("lang", ["asm", "c"])
+def test_an_edit_survives_even_without_the_report(tmp_path, capsys, lang):
+    assert main(["generate", *QUICK, "--no-verify", "-o", "."]) == 0
+    (tmp_path / "report.json").unlink()
+    (tmp_path / "gf128.S").write_text((tmp_path / "gf128.S").read_text() + "/* mine */")
+    before = contents(tmp_path)
+    assert main(["generate", *QUICK, "--no-verify", "-o", ".", "--lang", lang]) == 2
+    assert "may have been edited" in capsys.readouterr().err
+    assert contents(tmp_path) == before
+
+
+def test_the_goal_picks_the_mul_of_a_named_design(capsys):
+    named = ["--mcu", "cortex-m3", "--design", "sovyn-ct", "--no-verify"]
+    speed, size, mul = (
+        generate_json(capsys, *named, "--optimize", goal) for goal in ("speed", "size", "mul")
+    )
+    assert speed["design"] == "Design(BitSerial())"
+    assert size["flash_bytes"] < speed["flash_bytes"] and mul["mul_cycles"] < speed["mul_cycles"]
+
+
+def test_a_design_file_imports_from_beside_it(tmp_path, capsys):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub" / "beside_my_design.py").write_text(DESIGN_FILE)
+    (tmp_path / "sub" / "mine.py").write_text("from beside_my_design import design")
+    assert (
+        generate_json(capsys, "--mcu", "cortex-m3", "--design", "sub/mine.py", "--no-verify")["key_bytes"]
+        == 16
+    )

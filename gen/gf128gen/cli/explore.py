@@ -51,10 +51,8 @@ def run(args: argparse.Namespace) -> int:
             executor=_dask_executor(args.dask, stack) if args.dask else None,
             progress=_show_progress,
         )
-    if not exploration.front and not exploration.failures:
-        raise Gf128Error(
-            f"no design of the space is class {exploration.leakage} and within the budgets. Raise them."
-        )
+    if not exploration.front and exploration.left_out:
+        raise Gf128Error(f"{exploration.summary()} Raise a budget, or name a weaker class.")
     exploration.write(args.output)
     if args.json:
         print(exploration.to_json(), end="")

@@ -12,7 +12,6 @@ from gf128gen.cli import gcm
 from gf128gen.cli.main import Subparsers
 from gf128gen.cli.options import add_request_options, request_options
 from gf128gen.columns import format_table, printable
-from gf128gen.errors import Gf128Error
 
 if TYPE_CHECKING:
     from gf128gen.generator.kernel import Kernel
@@ -51,8 +50,6 @@ def run(args: argparse.Namespace) -> int:
     from gf128gen.generator.stages import STAGES
 
     stage = None if args.show is None else one_of("--show", args.show, STAGES)
-    if not args.output.strip():
-        raise Gf128Error("-o is empty. Name a folder, or leave -o out.")
     # The banner of a source file tells of its proof, and no other stage does.
     verify = not args.no_verify and stage in (None, "asm")
     try:
@@ -78,11 +75,11 @@ def run(args: argparse.Namespace) -> int:
         more = {"folder": args.output, "alternatives": [each._asdict() for each in kernel.alternatives]}
         print(json.dumps(json.loads(kernel.report.to_json()) | more, indent=2))
     else:
-        print(_summary(kernel, printable(args.output)))
+        print(_summary(kernel, printable(args.output), args.optimize.strip().lower()))
     return 0
 
 
-def _summary(kernel: Kernel, folder: str) -> str:
+def _summary(kernel: Kernel, folder: str, goal: str) -> str:
     report = kernel.report
     unit = "modelled cycles" if report.cycles_are_modelled else "cycles"
     rows = [("design", printable(report.design)), ("class", report.leakage)]
@@ -114,7 +111,7 @@ def _summary(kernel: Kernel, folder: str) -> str:
         format_table(rows),
     ]
     if kernel.alternatives:
-        what = "a multiplication" if " --optimize mul" in report.command else "a block"
+        what = "a multiplication" if goal == "mul" else "a block"
         offers = [(each.options, f"{each.cycles:,} {unit} {what}") for each in kernel.alternatives]
         lines += ["", "Faster, with other options:", format_table(offers)]
     return "\n".join(lines)

@@ -55,7 +55,11 @@ def _list_designs(args: argparse.Namespace) -> None:
     from gf128gen.target import load_target
 
     target = load_target(args.mcu) if args.mcu else None
-    entries = catalogue_for(target).hashes if target else ()
+    entries = (
+        [c for c in catalogue_for(target).hashes if c.flash < target.flash and c.key + c.stack <= target.ram]
+        if target
+        else []
+    )
     if args.json:
         papers = [{"name": n, "summary": p.summary, "limb_bits": [*p.designs]} for n, p in PAPERS.items()]
         picks = [

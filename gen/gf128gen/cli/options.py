@@ -7,12 +7,23 @@ from typing import Any
 def add_request_options(parser: argparse.ArgumentParser, folder: str) -> None:
     parser.add_argument("--mcu", required=True, help="a chip, a bare core, or your own TOML file")
     parser.add_argument(
-        "-o", "--output", default=folder, metavar="DIR", help=f"the folder to write (default: {folder})"
+        "-o",
+        "--output",
+        default=folder,
+        type=_folder,
+        metavar="DIR",
+        help=f"the folder to write (default: {folder})",
     )
     parser.add_argument("--leakage", metavar="CLASS", help="strict (the default), timing or none")
     parser.add_argument("--max-key", metavar="BYTES", help="the most RAM for the key, as in 256 or 4k")
     parser.add_argument("--max-flash", metavar="BYTES", help="the most flash for all three functions")
     parser.add_argument("--max-stack", metavar="BYTES", help="the most stack for any function")
+
+
+def _folder(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("it is empty: name a folder, or leave -o out")
+    return text
 
 
 def request_options(args: argparse.Namespace) -> dict[str, Any]:

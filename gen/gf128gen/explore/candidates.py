@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from gf128gen.errors import Gf128Error
+from gf128gen.errors import DesignError, Gf128Error
 from gf128gen.explore.space import default_space
-from gf128gen.generator.naming import as_design
+from gf128gen.generator.naming import as_design, parse_design
 from gf128gen.generator.papers import PAPERS
 from gf128gen.generator.request import Request
 from gf128gen.generator.user_code import blaming_user_code, read_source, run_file
@@ -33,7 +33,7 @@ class Candidate:
     paper: bool = False
 
 
-def candidates_of(space: Iterable[Design] | str | Path | None, request: Request) -> list[Candidate]:
+def candidates_of(space: Iterable[Design | str] | str | Path | None, request: Request) -> list[Candidate]:
     traits, file = backend_for(request.target).traits, None
     papers = []
     if space is None:
@@ -44,14 +44,19 @@ def candidates_of(space: Iterable[Design] | str | Path | None, request: Request)
     elif isinstance(space, str | Path):
         file = Path(space)
         space = _space_in(file)
+    elif not isinstance(space, Iterable):
+        raise Gf128Error(f"a space is a list of designs or a file's path, not {type(space).__name__}.")
     with blaming_user_code():
-        designs = [as_design(design, "each member of a space") for design in _within_limit(space)]
+        members = [
+            member if isinstance(member, str) else as_design(member, "each member of a space")
+            for member in _within_limit(space)
+        ]
     version = hashlib.sha256(read_source(file)).hexdigest() if file else None
-    named = (_candidate(design, file, version) for design in designs)
+    named = (_candidate(member, file, version) for member in members)
     return [*{candidate.name: candidate for candidate in named}.values(), *papers]
 
 
-def _space_in(file: Path) -> Iterable[Design]:
+def _space_in(file: Path) -> Iterable[Design | str]:
     if file.suffix != ".py":
         raise Gf128Error(f"--space takes a Python file, whose name ends in .py, not {file}.")
     space = run_file(file).get("space")
@@ -62,7 +67,7 @@ def _space_in(file: Path) -> Iterable[Design]:
     return space
 
 
-def _within_limit(space: Iterable[Design]) -> list[Design]:
+def _within_limit(space: Iterable[Design | str]) -> list[Design | str]:
     most_counted = 10 * MAX_DESIGNS
     designs = (
         [] if isinstance(space, Sized) and len(space) > MAX_DESIGNS else list(islice(space, most_counted + 1))
@@ -78,12 +83,19 @@ def _within_limit(space: Iterable[Design]) -> list[Design]:
     return designs
 
 
-def _candidate(design: Design, file: Path | None, version: str | None) -> Candidate:
+def _candidate(design: Design | str, file: Path | None, version: str | None) -> Candidate:
     """A design with no `mul` gets the smallest, so that the flash is that of the design itself."""
+    if isinstance(design, str):
+        text = design.strip()
+        try:
+            design = parse_design(text, run_file(file) if file else None)
+        except DesignError:  # A paper's name; or else the worker fails too, and the reason is listed.
+            source = f"{file.absolute()}:{text}" if file and "(" in text else text
+            return Candidate(text, source, None, paper=text in PAPERS)
     if design.mul is None and design.multiply != _SMALLEST.multiply:
         design = replace(design, mul=_SMALLEST)
     name = str(design)
-    if all(type(part).__module__.startswith("gf128gen.") for part in design.parts()):
+    if design.is_built_in:
         return Candidate(name, name, name)
     if file is None:
         return Candidate(name, design, None)

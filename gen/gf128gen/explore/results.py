@@ -79,6 +79,8 @@ class Exploration:
     message_bytes: int | None = None
     designs: Sequence[Point]
     failures: Sequence[Failure] = ()
+    left_out: int = 0
+    """How many designs were of a weaker class, or over a budget."""
 
     @property
     def front(self) -> list[Point]:
@@ -95,6 +97,7 @@ class Exploration:
         counts = (
             f"{len(self.designs):,} built, {len(self.front):,} on the front, {len(self.failures):,} failed"
         )
+        counts += f", {self.left_out:,} outside the class or the budgets" if self.left_out else ""
         return f"Designs for {self.mcu}, class {self.leakage}: {counts}."
 
     def table(self) -> str:

@@ -19,6 +19,7 @@ from gf128gen.field import BLOCK_BYTES
 from gf128gen.generator.request import Request, Size, keeps
 from gf128gen.sizes import parse_size
 from gf128gen.strategy.design import Design
+from gf128gen.target import Target
 
 MAX_JOBS = 256
 
@@ -27,9 +28,9 @@ Progress = Callable[[str, int, int], None]
 
 
 def explore_designs(
-    space: Iterable[Design] | str | Path | None = None,
+    space: Iterable[Design | str] | str | Path | None = None,
     *,
-    mcu: str | Path,
+    mcu: str | Path | Target,
     leakage: str | None = None,
     max_key: Size = None,
     max_flash: Size = None,
@@ -42,8 +43,8 @@ def explore_designs(
     """`space` is designs, or a file that sets `space`. `executor` replaces the `jobs` local processes."""
     request = Request.of(mcu, leakage or "strict", max_key, max_flash, max_stack, "speed")
     message = None if message_bytes is None else parse_size(str(message_bytes), "--message-bytes")
-    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
-        raise Gf128Error(f"--jobs is from 1 to {MAX_JOBS}, not {jobs}.")
+    if jobs is not None and jobs not in range(1, MAX_JOBS + 1):
+        raise Gf128Error(f"--jobs is from 1 to {MAX_JOBS}, not {jobs!r}.")
     candidates = candidates_of(space, request)
     with ExitStack() as stack:
         if executor is None:
@@ -61,6 +62,7 @@ def explore_designs(
         message_bytes=message,
         designs=designs,
         failures=failures,
+        left_out=len(candidates) - len(designs) - len(failures),
     )
 
 

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from threading import Lock
 from typing import Any
 
 from gf128gen.errors import Gf128Error
-from gf128gen.generator.building import Build, flash_of
-from gf128gen.generator.kernel import subject_of
+from gf128gen.generator.kernel import assembly_report, subject_of
 from gf128gen.generator.naming import read_design
-from gf128gen.generator.plan import Plan
+from gf128gen.generator.plan import plan_as_written
 from gf128gen.generator.request import keeps
 from gf128gen.generator.user_code import blaming_user_code
 from gf128gen.isa import backend_for
 from gf128gen.strategy.design import Design
-from gf128gen.target import LEAKAGE_CLASSES, Leakage, Target
+from gf128gen.target import Leakage, Target
 
+_REPORTED = (
+    *("leakage", "cycles_per_block", "setkey_cycles", "mul_cycles"),
+    *("flash_bytes", "key_bytes", "stack_bytes", "profile"),
+)
 _ONE_AT_A_TIME = Lock()
 """An executor may use threads, and Z3 must not be entered by two."""
 
@@ -49,33 +52,18 @@ def perform(job: Job) -> Outcome:
 def _perform(job: Job) -> Outcome:
     try:
         with blaming_user_code():
-            plan = _plan(job)
+            design = job.design
+            if isinstance(design, str):
+                design, _ = read_design(design, backend_for(job.target).traits)
+            plan = plan_as_written(design, job.target)
             if not keeps(job.leakage, plan.leakage):
                 return Outcome()
-            mul, setkey, ghash = (compiled.function for compiled in plan.compiled)
+            report = assembly_report(plan, command="")
         if job.prove and not (proof := subject_of(plan).prove()).proved:
             reasons = (claim.reason for claim in proof.claims.values() if claim.verdict == proof.verdict)
             return Outcome(error=f"{proof.verdict}: {next(reasons)}", lasting=proof.verdict == "refuted")
     except Gf128Error as error:
         return Outcome(error=str(error))
-    report = {
-        "leakage": plan.leakage,
-        "cycles_per_block": ghash.cycles_per_block,
-        "setkey_cycles": setkey.cycles,
-        "mul_cycles": mul.cycles,
-        "flash_bytes": flash_of(plan.compiled),
-        "key_bytes": plan.hashing.key_bytes,
-        "stack_bytes": max(function.stack_bytes for function in (mul, setkey, ghash)),
-        "profile": ghash.profile,
-    }
-    return Outcome(report, ghash.cycles)
-
-
-def _plan(job: Job) -> Plan:
-    design = job.design
-    if isinstance(design, str):
-        design, _ = read_design(design, backend_for(job.target).traits)
-    hashing = Build(replace(design, mul=None), job.target)
-    multiplying = Build(design.mul, job.target) if design.mul else hashing
-    leakage = max(hashing.leakage, multiplying.leakage, key=LEAKAGE_CLASSES.index)
-    return Plan(hashing, multiplying, leakage, leakage)
+    except Exception as error:  # One design must not end the search, whatever its parts do.
+        return Outcome(error=f"{type(error).__name__}: {error}", lasting=False)
+    return Outcome({name: getattr(report, name) for name in _REPORTED}, report.one_block_call or 0)

@@ -29,7 +29,9 @@ class Exposure:
             op for function in functions for body in (function, *function.subroutines()) for op in body.walk()
         ]
         conditions = [op.balanced for op in ops if op.kind is Kind.XOR_IF]
-        return Exposure(any(op.kind is Kind.INDEX for op in ops), bool(conditions), not all(conditions))
+        return Exposure(
+            any(op.kind in (Kind.INDEX, Kind.LOOKUP) for op in ops), bool(conditions), not all(conditions)
+        )
 
     def leakage(self, target: Target) -> Leakage:
         """The strongest class that holds on that chip."""

@@ -41,17 +41,14 @@ def catalogue_for(target: Target) -> Catalogue:
 
 
 def catalogue_for_c(target: Target) -> Catalogue:
-    """The designs that need no multiplier on the bus, with a guess at how far a compiler swells them."""
+    """The designs that need no multiplier on the bus."""
     plain = catalogue_for(replace(target, multiplier_address=None))
-    return Catalogue(
-        *(
-            [
-                replace(costs, flash=_C_GROWTH * costs.flash, stack=_C_GROWTH * costs.stack + _C_FRAME)
-                for costs in entries
-            ]
-            for entries in (plain.hashes, plain.muls)
-        )
-    )
+    return Catalogue([*map(as_c, plain.hashes)], [*map(as_c, plain.muls)])
+
+
+def as_c(costs: Costs) -> Costs:
+    """A guess at how far a compiler swells a design."""
+    return replace(costs, flash=_C_GROWTH * costs.flash, stack=_C_GROWTH * costs.stack + _C_FRAME)
 
 
 @cache

@@ -25,7 +25,7 @@ from gf128gen.machine.assembler import link
 from gf128gen.output import digest, write_folder
 from gf128gen.report import HEADER_FILE, REPORT_FILE, SOURCE_FILES, Report
 from gf128gen.strategy.design import Design
-from gf128gen.target import Leakage
+from gf128gen.target import Leakage, Target
 
 if TYPE_CHECKING:
     from gf128gen.verify import Proof, Subject
@@ -96,7 +96,7 @@ class Kernel:
 def generate(
     design: Design | str | Path | None = None,
     *,
-    mcu: str | Path,
+    mcu: str | Path | Target,
     leakage: str | None = None,
     max_key: Size = None,
     max_flash: Size = None,
@@ -116,19 +116,26 @@ def generate(
         options += ["--lang", "c"] if language == "c" else [] if verify else ["--no-verify"]
         command = request.command("generate", *options, usual_leakage=plan.usual_leakage)
         if language == "c":
+            if verify and not plan.design.is_built_in:
+                _proved(plan)  # The C cannot be proved yet, but a wrong leaf can be caught.
             return _c_kernel(plan, command)
     return assembly_kernel(plan, command, verify)
 
 
 def assembly_kernel(plan: Plan, command: str, verify: bool) -> Kernel:
     with blaming_user_code():
-        report = _assembly_report(plan, command)
-    proof = subject_of(plan).prove() if verify else None
-    if proof and not proof.proved:
-        raise NotProvedError(proof)
+        report = assembly_report(plan, command)
+    proof = _proved(plan) if verify else None
     report = replace(report, proof=proof.to_json() if proof else None)
     source = write_assembly(banner_for(report, plan), plan.compiled, plan.hashing.backend)
     return _kernel(plan, report, proof, source)
+
+
+def _proved(plan: Plan) -> Proof:
+    proof = subject_of(plan).prove()
+    if not proof.proved:
+        raise NotProvedError(proof)
+    return proof
 
 
 def subject_of(plan: Plan) -> Subject:
@@ -156,7 +163,7 @@ def plan_for(request: Request, design: Design | str | Path | None, *, for_c: boo
     else:
         design = as_design(design, "the design")
         name = str(design)
-    return plan_given(request, design), ["--design", name]
+    return plan_given(request, design, for_c=for_c), ["--design", name]
 
 
 def _report(plan: Plan, command: str) -> Report:
@@ -183,7 +190,7 @@ def _report(plan: Plan, command: str) -> Report:
     )
 
 
-def _assembly_report(plan: Plan, command: str) -> Report:
+def assembly_report(plan: Plan, command: str) -> Report:
     mul, setkey, ghash = (each.function for each in plan.compiled)
     return replace(
         _report(plan, command),

@@ -39,6 +39,8 @@ def read_design(text: str, traits: Traits) -> tuple[Design, str]:
         return design, f"{stem}.py:{design}"
     if text.lower().endswith(".py") or (Path(text).name != text and "(" not in text):
         return _design_in(Path(text)), text
+    if text in _BUILT_IN:
+        raise DesignError(f"{text} is a part of the DSL: write it as a call, {text}(...).")
     if "(" not in text:
         raise DesignError(
             f"unknown design {quoted(text)}.{suggestion(text.lower(), PAPERS)} `gf128gen list designs` shows "
@@ -57,10 +59,12 @@ def parse_design(expression: str, own_names: Mapping[str, object] | None = None)
     }
     try:
         tree = ast.parse(expression.strip(), mode="eval")
+        compile(tree, "design", "eval")  # Only this finds a repeated keyword.
+        value = _evaluate(tree.body, _BUILT_IN | own)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         reason = error.msg if isinstance(error, SyntaxError) else "it cannot be read"
         raise DesignError(f"the design {quoted(expression)} is not a Python expression: {reason}.") from None
-    return as_design(_evaluate(tree.body, _BUILT_IN | own), quoted(expression))
+    return as_design(value, quoted(expression))
 
 
 def as_design(value: object, origin: str) -> Design:
@@ -73,13 +77,13 @@ def as_design(value: object, origin: str) -> Design:
 
 
 def _evaluate(node: ast.expr, names: Mapping[str, type]) -> Any:
-    if isinstance(node, ast.Constant):
-        return node.value
-    name = ast.unparse(node.func).removeprefix("gf.") if isinstance(node, ast.Call) else None
-    if not isinstance(node, ast.Call) or name is None:
-        raise DesignError(
-            f"a design is made of calls and constants, and {quoted(ast.unparse(node))} is neither."
-        )
+    if not isinstance(node, ast.Call):
+        try:
+            return ast.literal_eval(node)
+        except (ValueError, TypeError):
+            shown = quoted(ast.unparse(node))
+            raise DesignError(f"a design is made of calls and constants, and {shown} is neither.") from None
+    name = ast.unparse(node.func).removeprefix("gf.")
     if name not in names:
         raise DesignError(
             f"the DSL has no {quoted(name)}.{suggestion(name, names)} docs/designs.md lists its parts."

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from gf128gen.errors import DesignError, Gf128Error
 from gf128gen.generator.building import Build, Costs
-from gf128gen.generator.catalogue import Catalogue, catalogue_for
+from gf128gen.generator.catalogue import Catalogue, as_c, catalogue_for, catalogue_for_c
 from gf128gen.generator.choice import Alternative, Pair, alternatives, best, choose, pairs
 from gf128gen.generator.naming import parse_design
-from gf128gen.generator.request import Request, keeps
+from gf128gen.generator.request import Budget, Request, keeps
 from gf128gen.machine.compiler import Compiled
 from gf128gen.strategy.design import Design
-from gf128gen.target import LEAKAGE_CLASSES, Leakage
+from gf128gen.target import LEAKAGE_CLASSES, Leakage, Target
 
 
 @dataclass(frozen=True)
@@ -44,37 +44,55 @@ def plan_best(request: Request, catalogue: Catalogue) -> Plan:
     return Plan(hashing, multiplying, leakage, "strict", alternatives(catalogue, request, chosen))
 
 
-def plan_given(request: Request, design: Design) -> Plan:
+def plan_as_written(design: Design, target: Target) -> Plan:
+    """Under its own class, and with no budget."""
+    hashing = Build(replace(design, mul=None), target)
+    multiplying = Build(design.mul, target) if design.mul and design.mul != hashing.design else hashing
+    leakage = max(hashing.leakage, multiplying.leakage, key=LEAKAGE_CLASSES.index)
+    return Plan(hashing, multiplying, leakage, leakage)
+
+
+def plan_given(request: Request, design: Design, *, for_c: bool) -> Plan:
     """The chip's usual shares do not bind a design that the user names."""
-    hashing = Build(replace(design, mul=None), request.target)
-    given_mul = (
-        hashing if design.mul in (None, hashing.design) else Build(design.mul or design, request.target)
-    )
-    own = max(hashing.leakage, given_mul.leakage, key=LEAKAGE_CLASSES.index)
-    leakage = request.leakage or own
-    if not keeps(leakage, own):
+    plan = plan_as_written(design, request.target)
+    plan, own = replace(plan, leakage=request.leakage or plan.leakage), plan.leakage
+    if not keeps(plan.leakage, own):
         raise DesignError(
-            f"this design is class {own} on {request.target.name}, so it cannot keep --leakage {leakage}. "
-            f"Pass --leakage {own}, or choose a design with no table and no condition."
+            f"this design is class {own} on {request.target.name}, so it cannot keep --leakage "
+            f"{plan.leakage}. Pass --leakage {own}, or choose a design with no table and no condition."
         )
-    costs = hashing.hash_costs()
+
+    def in_language(costs: Costs) -> Costs:
+        return as_c(costs) if for_c else costs
+
+    costs, muls = in_language(plan.hashing.hash_costs()), []
     if design.mul or costs.calls_mul:
-        return Plan(hashing, _fitted(request, costs, [given_mul.mul_costs()], given_mul), leakage, own)
-
+        _fitted(request, costs, [in_language(plan.multiplying.mul_costs())])
+        return plan
     with suppress(DesignError):  # Its key may be too large for a frame.
-        pair = Pair(costs, hashing.mul_costs())
-        if pair.fits(replace(request.limits, stack=max(request.modest.stack, costs.stack))) and pair.fits(
-            request.limits
-        ):
-            return Plan(hashing, hashing, leakage, own)
-    muls = [mul for mul in catalogue_for(request.target).muls if keeps(leakage, mul.leakage)]
-    return Plan(hashing, _fitted(request, costs, muls, None), leakage, own)
+        muls.append(in_language(plan.hashing.mul_costs()))
+    if request.optimize == "speed" and any(Pair(costs, mul).fits(_usual(request, costs)) for mul in muls):
+        return plan
+    catalogue = (catalogue_for_c if for_c else catalogue_for)(request.target)
+    chosen = _fitted(
+        request, costs, [*muls, *(mul for mul in catalogue.muls if keeps(plan.leakage, mul.leakage))]
+    )
+    return (
+        plan
+        if chosen in muls
+        else replace(plan, multiplying=Build(parse_design(chosen.design), request.target))
+    )
 
 
-def _fitted(request: Request, costs: Costs, muls: list[Costs], built: Build | None) -> Build:
+def _usual(request: Request, costs: Costs) -> Budget:
+    """The limits, but with no more stack than is usual, or than hashing takes anyway."""
+    limits = request.limits
+    return replace(limits, stack=min(limits.stack, max(request.modest.stack, costs.stack)))
+
+
+def _fitted(request: Request, costs: Costs, muls: list[Costs]) -> Costs:
     candidates, limits = [Pair(costs, mul) for mul in muls], request.limits
-    usual_stack = replace(limits, stack=min(limits.stack, max(request.modest.stack, costs.stack)))
-    chosen = best(candidates, usual_stack, request.optimize) or best(candidates, limits, "size")
+    chosen = best(candidates, _usual(request, costs), request.optimize) or best(candidates, limits, "size")
     if chosen is None:
         least = min(candidates, key=lambda pair: pair.flash)
         raise Gf128Error(
@@ -83,4 +101,4 @@ def _fitted(request: Request, costs: Costs, muls: list[Costs], built: Build | No
             f"{limits.stack}, with {limits.ram} for key and stack together. "
             "Raise a budget, or choose a smaller design."
         )
-    return built or Build(parse_design(chosen.mul.design), request.target)
+    return chosen.mul

@@ -45,13 +45,18 @@ class Request:
 
     @staticmethod
     def of(
-        mcu: str | Path, leakage: str | None, max_key: Size, max_flash: Size, max_stack: Size, optimize: str
+        mcu: str | Path | Target,
+        leakage: str | None,
+        max_key: Size,
+        max_flash: Size,
+        max_stack: Size,
+        optimize: str,
     ) -> Request:
-        target = load_target(mcu)
+        target = mcu if isinstance(mcu, Target) else load_target(mcu)
         is_known = target.name in (*chip_names(), *core_names()) and load_target(target.name) == target
         return Request(
             target,
-            target.name if is_known else str(mcu).strip(),
+            target.name if is_known or mcu is target else str(mcu).strip(),
             None if leakage is None else one_of("--leakage", leakage, LEAKAGE_CLASSES),
             _size("--max-key", max_key),
             _size("--max-flash", max_flash),

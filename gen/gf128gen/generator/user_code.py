@@ -47,8 +47,13 @@ def _run(name: str, source: bytes) -> Mapping[str, object]:
     module.__file__ = name
     sys.modules[module.__name__] = module  # Dataclasses look their module up.
     _loaded.add(name)
-    with blaming_user_code():
-        exec(code, vars(module))
+    folder = str(Path(name).absolute().parent)
+    sys.path.append(folder)  # Last, so that no file beside it stands in for an installed module.
+    try:
+        with blaming_user_code():
+            exec(code, vars(module))
+    finally:
+        sys.path.remove(folder)
     return vars(module)
 
 

@@ -64,6 +64,7 @@ class Builder:
 
     def shift_left(self, value: Value, bits: int) -> Value:
         """A negative count shifts right."""
+        value = _limb(value)
         if bits == 0 or abs(bits) >= self.limb_bits:
             return ZERO if bits else value
         ones = self.traits.ones
@@ -78,19 +79,19 @@ class Builder:
         return self.shift_left(value, -bits)
 
     def rotate_left(self, value: Value, bits: int) -> Value:
-        bits %= self.limb_bits
+        value, bits = _limb(value), bits % self.limb_bits
         if value.constant is not None or bits == 0:
             return self.xor(self.shift_left(value, bits), self.shift_right(value, self.limb_bits - bits))
         return self._pure(Kind.ROTATE_LEFT, value, amount=bits)
 
     def swap_bytes(self, value: Value) -> Value:
-        size = self.traits.limb_bytes
+        value, size = _limb(value), self.traits.limb_bytes
         if value.constant is not None:
             return constant(int.from_bytes(value.constant.to_bytes(size, "big"), "little"))
         return self.rotate_left(value, 8) if size <= 2 else self._pure(Kind.SWAP_BYTES, value)
 
     def reverse_bits(self, value: Value) -> Value:
-        if self.traits.reverses_bits and value.constant is None:
+        if self.traits.reverses_bits and _limb(value).constant is None:
             return self._pure(Kind.REVERSE_BITS, value)
         value = self.swap_bytes(value)
         for bits in (4, 2, 1):
@@ -232,7 +233,7 @@ class Builder:
             raise DesignError(
                 f"the design unrolls to over {MAX_OPERATIONS:,} operations. Put a Subroutine or a loop in it."
             )
-        op = Op(kind, inputs, self._phase, amount, size)
+        op = Op(kind, tuple(map(_limb, inputs)), self._phase, amount, size)
         op.outputs = tuple(Value(op) for _ in range(outputs))
         self.body.ops.append(op)
         return op

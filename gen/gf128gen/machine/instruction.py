@@ -65,7 +65,7 @@ class Opcode:
     is_move: bool = False
     """Whether it may stand between an instruction and one that is glued to it."""
     is_sum: bool = False
-    """Whether it is the XOR of two registers, so that sums can be regrouped. A detail goes with the second."""
+    """Whether it XORs two registers, so that sums can be regrouped. A detail goes with the second."""
     loads: bool = False
     stores: bool = False
 

@@ -25,10 +25,11 @@ class Part:
         arguments = []
         for i, entry in enumerate(fields(self)):
             value = getattr(self, entry.name)
+            text = str(value) if isinstance(value, Part) else repr(value)
             if i < self.leading:
-                arguments.append(str(value))
+                arguments.append(text)
             elif entry.default is MISSING or value != entry.default:
-                arguments.append(f"{entry.name}={value}")
+                arguments.append(f"{entry.name}={text}")
         return f"{type(self).__name__}({', '.join(arguments)})"
 
     __repr__ = __str__
@@ -42,14 +43,18 @@ class Part:
     def require_type(self, name: str, expected: type | tuple[type, ...], example: str) -> None:
         value = getattr(self, name)
         if not isinstance(value, expected):
-            given = f"the class {value.__name__}" if isinstance(value, type) else repr(value)[:60]
+            given = f"the class {value.__name__}" if isinstance(value, type) else _shown(value)
             raise DesignError(f"{type(self).__name__}'s `{name}` cannot be {given}. Pass {example}.")
 
     def require_choice(self, name: str, choices: Collection[object]) -> None:
         value = getattr(self, name)
         if not any(type(value) is type(choice) and value == choice for choice in choices):
             listed = ", ".join(map(str, choices))
-            raise DesignError(f"{type(self).__name__}'s `{name}` is one of {listed}, not {value!r:.60}.")
+            raise DesignError(f"{type(self).__name__}'s `{name}` is one of {listed}, not {_shown(value)}.")
+
+
+def _shown(value: object) -> str:
+    return "a huge number" if isinstance(value, int) and value.bit_length() > 128 else repr(value)[:60]
 
 
 class Strategy(Part, ABC):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from gf128gen.errors import DesignError
 from gf128gen.ir.builder import Builder
@@ -12,7 +12,9 @@ from gf128gen.strategy.bit_order import BitOrder, Reflected
 from gf128gen.strategy.bytewise import Bytewise
 from gf128gen.strategy.forms import Form, Polynomial, Toeplitz
 from gf128gen.strategy.method import Method
+from gf128gen.strategy.planes import BytePlanes
 from gf128gen.strategy.reduction import Reduction, ShiftXor
+from gf128gen.strategy.serial import BitSerial
 
 MAX_PARTS = 64
 
@@ -31,6 +33,8 @@ class Design(Part):
     it is this design if that fits the budgets, and otherwise the fastest that does."""
 
     def __post_init__(self) -> None:
+        if isinstance(self.mul, Strategy | Method):
+            object.__setattr__(self, "mul", Design(self.mul))
         self.require_type("multiply", (Strategy, Method), "a split, a leaf or a table, such as Masks()")
         self.require_type("form", Form, "Polynomial() or Toeplitz()")
         self.require_type("reduce", Reduction, "ShiftXor() or Interleaved()")
@@ -45,10 +49,25 @@ class Design(Part):
                 raise DesignError("the Toeplitz form needs no reduction: leave `reduce` out.")
         if isinstance(self.multiply, Bytewise) and self.mul and self.mul.multiply != self.multiply:
             raise DesignError("Bytewise hashes by calling its own gf128_mul: leave `mul` out.")
+        if isinstance(self.multiply, BitSerial | BytePlanes | Bytewise) and self.reduce != ShiftXor():
+            raise DesignError(f"{self.multiply} has a reduction of its own: leave `reduce` out.")
+        if isinstance(self.multiply, Bytewise) and self.bit_order != Reflected():
+            raise DesignError("Bytewise works on the bytes as they lie: leave `bit_order` out.")
         if self.mul and self.mul.mul:
             raise DesignError("the design of `mul` cannot have a `mul` of its own.")
         if any(i == MAX_PARTS for i, _ in enumerate(self.parts())):
             raise DesignError(f"a design has at most {MAX_PARTS} parts. Use `levels` to repeat a split.")
+        for part in self.parts():
+            if vars(part).keys() - {entry.name for entry in fields(part)}:
+                raise DesignError(
+                    f"{type(part).__name__} has attributes that its name would not show. "
+                    "Declare them as fields, under @dataclass(frozen=True)."
+                )
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether none of its parts is a user's."""
+        return all(type(part).__module__.startswith("gf128gen.") for part in self.parts())
 
     @property
     def method(self) -> Method:

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from inspect import signature
 
 from gf128gen.errors import DesignError
 from gf128gen.ir.builder import Builder
@@ -14,8 +15,15 @@ from gf128gen.strategy.stage import Key, Stage
 class Leaf(Strategy):
     """A carry-free product of two limbs. Longer operands go limb by limb.
 
-    To add a leaf, subclass this as a frozen dataclass and write `product`.
+    To add a leaf, subclass this and write `product`. With parameters, it must be a frozen dataclass.
     """
+
+    def __init_subclass__(cls) -> None:
+        for name, parameters in (("prepare", "self, code, key"), ("product", "self, code, data, key")):
+            try:
+                signature(getattr(cls, name)).bind(*parameters.split(", "))
+            except TypeError:
+                raise DesignError(f"{cls.__name__}.{name} must take ({parameters}).") from None
 
     def prepare(self, code: Builder, key: Value) -> Vector:
         """What `product` needs of a key limb. It runs in `gf128_setkey` where the splits precompute."""
@@ -43,10 +51,14 @@ class Leaf(Strategy):
                 prepared = stage.fetch(key, i, self.prepare)
                 for j in users:
                     halves = self.product(code, data[j], prepared)
-                    if not (isinstance(halves, tuple | list) and len(halves) == 2):
+                    if not (_are_limbs(halves) and len(halves) == 2):
                         raise DesignError(f"{type(self).__name__}.product must return two limbs: low, high.")
                     total = add_at(code, total, i + j, order.number(halves))
         return total[wanted.start : wanted.stop]
+
+
+def _are_limbs(values: object) -> bool:
+    return isinstance(values, tuple | list) and all(isinstance(value, Value | int) for value in values)
 
 
 @dataclass(frozen=True, repr=False)

@@ -42,8 +42,11 @@ class Packed(Leaf):
 
     def product(self, code: Builder, data: Value, key: Vector) -> tuple[Value, Value]:
         if code.traits.multiplier == "none":
-            raise DesignError("Packed needs a constant-time multiplier, which this chip lacks, as does C on any 16-bit core. "
-"Use Masks().")
+            raise DesignError(
+                "Packed needs a constant-time multiplier, which this chip lacks, "
+                "as does C on any 16-bit core. "
+                "Use Masks()."
+            )
         if code.limb_bits not in (self.bits, 2 * self.bits):
             raise DesignError(
                 f"on this core Packed takes {code.limb_bits} or {code.limb_bits // 2} bits, not {self.bits}."

@@ -13,6 +13,7 @@ from functools import lru_cache, reduce
 from operator import xor
 from typing import Literal
 
+from gf128gen.errors import DesignError
 from gf128gen.ir.builder import Builder
 from gf128gen.ir.ops import ZERO, Space, Traits, Value, Vector
 from gf128gen.ir.repetition import scan_rows
@@ -117,6 +118,8 @@ class Stage:
         if key.stored and self._latest[0] == identity:
             return self._latest[1]
         limbs = preparation(self.holder(key), key.limbs[index]) if preparation else [key.limbs[index]]
+        if not (isinstance(limbs, tuple | list) and all(isinstance(limb, Value) for limb in limbs)):
+            raise DesignError("a leaf's `prepare` must return a list of limbs.")
         if not key.stored:
             return limbs
         if pair := self._two_that_add_up(identity):
