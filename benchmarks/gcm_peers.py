@@ -104,7 +104,7 @@ def peer_row(target: Target, method: Method, work: Path) -> Row:
         (work / name).touch()
     sources = [_ADAPTERS / f"gcm_{method.package}.c", *[source / _ASSEMBLY] * method.thumb_only]
     if method.thumb_only:
-        flags += ["-DWOLFSSL_USER_SETTINGS="]
+        flags += ["-DWOLFSSL_USER_SETTINGS=", "-include", "stdint.h"]
     if target.multiplier_address is not None:
         flags += ["-mhwmult=16bit", f"-DMULTIPLIER={target.multiplier_address}"]
         sources.append(_ADAPTERS / "multiplier.S")
@@ -128,7 +128,7 @@ def peer_row(target: Target, method: Method, work: Path) -> Row:
                 f"  {library.name}, {method.name}, rejected at {level}: {' '.join(str(error).split())[:300]}"
             )
     if not shortest:
-        return Row(f"{library.name}, {method.name}", {}, note="no build gives right results")
+        return Row(f"{library.name}, {method.name}", {}, note="every build fails a check")
     level = min(shortest, key=lambda level: shortest[level][16])
     with built(level) as (runner, empty):
         speeds = shortest[level] | cycles_per_byte(runner, empty, 16, _SIZES[1:])

@@ -11,7 +11,12 @@ char context_bytes[sizeof(Aes)] = {1};
 
 int gf128_gcm_init(void *gcm, const uint8_t *key, size_t key_len)
 {
-    return wc_AesInit(gcm, NULL, INVALID_DEVID) || wc_AesGcmSetKey(gcm, key, key_len);
+#ifdef WOLFSSL_ARMASM
+    memset(gcm, 0, sizeof(Aes)); /* This source file has no wc_AesInit. */
+#else
+    wc_AesInit(gcm, NULL, INVALID_DEVID);
+#endif
+    return wc_AesGcmSetKey(gcm, key, key_len);
 }
 
 int gf128_gcm_seal(void *gcm, const uint8_t *iv, size_t iv_len, const uint8_t *aad, size_t aad_len,
