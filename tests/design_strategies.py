@@ -86,7 +86,8 @@ def _tables(draw, mcu):
     teeth = draw(st.sampled_from([t for t in (1, 2, 4) if t == 1 or (t <= window and window in (2, 4, 8))]))
     unroll = teeth > 1 or window not in (2, 4) or draw(st.booleans())
     reduction = draw(st.sampled_from([gf.ShiftXor, gf.Interleaved]))(draw(_fold_widths))
-    return gf.Design(gf.Table(window, teeth, unroll), reduce=reduction, bit_order=draw(_orders))
+    tables = draw(st.sampled_from([1, 2])) if (window, teeth, unroll) == (4, 1, True) else 1
+    return gf.Design(gf.Table(window, teeth, unroll, tables), reduce=reduction, bit_order=draw(_orders))
 
 
 def designs(mcu):

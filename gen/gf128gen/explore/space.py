@@ -120,6 +120,8 @@ def _tables(traits: Traits) -> Iterator[Design]:
         for teeth in (2, 4, 8) if window in (2, 4, 8) else ():
             if teeth <= min(window, DEGREE // traits.limb_bits) and isinstance(reduction, ShiftXor):
                 yield Design(Table(window, teeth), reduce=reduction)
+    if traits.limb_bits != 16:
+        yield from (Design(Table(4, tables=2), reduce=reduction) for reduction in reductions)
     yield from (Design(Table(window, unroll=False)) for window in (2, 4))
     yield from (Design(Table(window), bit_order=Reversed()) for window in (4, 8))
     if traits.limb_bits == 16 and traits.constant_tables:

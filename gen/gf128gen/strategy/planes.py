@@ -15,7 +15,7 @@ from gf128gen.strategy.algebra import cancelling_multiple
 from gf128gen.strategy.layout import Layout
 from gf128gen.strategy.method import LimbMethod
 from gf128gen.strategy.reduction import times_power_of_x
-from gf128gen.strategy.tables import add_row, fill_table, multiples, row_pointer
+from gf128gen.strategy.tables import add_row, fill_tables, multiples, row_pointer
 
 if TYPE_CHECKING:
     from gf128gen.strategy.design import Design
@@ -53,10 +53,7 @@ class BytePlanes(LimbMethod):
             range(8)[::-1],
             lambda limbs: order.layout(code.traits).convert(code, limbs, planes),
         )
-        size = 0
-        for low in range(0, 8, self.window):
-            size += fill_table(code, code.advance(key, size), basis[low : low + self.window])
-        return size
+        return fill_tables(code, key, basis, self.window)
 
     def multiply(self, design: Design, code: Builder, key: Value, state: Vector) -> Vector:
         return self.absorb(design, code, key, state, None)

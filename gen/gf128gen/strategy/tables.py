@@ -32,6 +32,7 @@ class _Lookup(NamedTuple):
     limb: int
     low_bit: int
     """Where the index lies. A window that hangs over the end of its limb is filled with zeros."""
+    table: int = 0
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,11 +46,16 @@ class Table(LimbMethod):
     teeth: int = 1
     """From how many distant places of the block an index takes its bits. More shorten the accumulator."""
     unroll: bool = True
+    tables: int = 1
+    """A second table holds the multiples of H x^window, which halves the rounds."""
 
     def __post_init__(self) -> None:
         self.require_choice("window", range(2, 9))
         self.require_choice("teeth", (1, 2, 4, 8))
         self.require_choice("unroll", (False, True))
+        self.require_choice("tables", (1, 2))
+        if self.tables > 1 and (self.window, self.teeth, self.unroll) != (4, 1, True):
+            raise DesignError(f"{self} can have two tables only for a window of 4 and one tooth, unrolled.")
         if self.teeth > 1 and (self.window not in (2, 4, 8) or self.teeth > self.window):
             raise DesignError(
                 f"{self} needs a window of 2, 4 or 8 bits, with at least one bit for each tooth."
@@ -61,7 +67,8 @@ class Table(LimbMethod):
 
     def prepare(self, design: Design, code: Builder, key: Value, h: Vector) -> int:
         powers = self._plan(design.bit_order, code.traits)[0]
-        return fill_table(code, key, multiples(code, design.bit_order, h, powers))
+        powers = [power + table * self.window for table in range(self.tables) for power in powers]
+        return fill_tables(code, key, multiples(code, design.bit_order, h, powers), self.window)
 
     def multiply(self, design: Design, code: Builder, key: Value, state: Vector) -> Vector:
         order, lookups = design.bit_order, self._plan(design.bit_order, code.traits)[1]
@@ -73,7 +80,7 @@ class Table(LimbMethod):
                 total = order.times_x(code, padded(total, length), step)
             for lookup in lookups:
                 with code.phase("index"):
-                    row = row_of(lookup)
+                    row = code.advance(row_of(lookup), lookup.table * BLOCK_BYTES << self.window)
                 total = add_row(code, padded(total, length), lookup.offset, row)
                 total = design.reduce.during(code, order, total, lookup.offset + len(state))
             return total
@@ -144,7 +151,8 @@ class Table(LimbMethod):
         for limb, limb_powers in enumerate(powers):
             for low in lows:
                 offset, shift = divmod(min(limb_powers[max(low, 0) : low + self.window]), width)
-                lookups.append(_Lookup(shift, offset, limb, low))
+                table = shift // self.window % self.tables
+                lookups.append(_Lookup(shift - table * self.window, offset, limb, low, table))
         first_index = powers[0][lows[0] : lows[0] + self.window]
         return [power - min(first_index) for power in first_index], sorted(lookups, reverse=True)
 
@@ -245,8 +253,9 @@ def multiples(
         def step(_: Vector, current: Vector) -> tuple[Vector, Vector]:
             return lay_out(current), times_power_of_x(code, order, current, steps[0])
 
-        is_short = len(powers) * len(element) <= 16
-        found = scan_rows(code, step, [()] * len(powers), element, unroll=is_short)[0]
+        found = scan_rows(
+            code, step, [()] * len(powers), element, unroll=_fits_registers([element] * len(powers))
+        )[0]
     else:
         found = [in_frame(code, lay_out(element))]
         for power in steps:
@@ -255,10 +264,19 @@ def multiples(
     return [found[rising.index(power)] for power in powers]
 
 
-def fill_table(code: Builder, table: Value, basis: Sequence[Vector]) -> int:
-    """Writes every sum of the basis, and returns the table's size."""
-    (_fill_by_columns if len(basis) <= 4 and code.limb_bits > 8 else _fill_by_doubling)(code, table, basis)
-    return BLOCK_BYTES << len(basis)
+def _fits_registers(basis: Sequence[Vector]) -> bool:
+    """Whether nearly all of a basis does, so that loops over it would only add a frame."""
+    return len(basis) * len(basis[0]) <= 16
+
+
+def fill_tables(code: Builder, key: Value, basis: Sequence[Vector], window: int) -> int:
+    """Writes every sum of each `window` rows of the basis, table after table. Returns the size of all."""
+    fill = _fill_by_columns if window <= 4 and code.limb_bits > 8 else _fill_by_doubling
+    size = 0
+    for low in range(0, len(basis), window):
+        fill(code, code.advance(key, size), basis[low : low + window])
+        size += BLOCK_BYTES << window
+    return size
 
 
 def _fill_by_columns(code: Builder, table: Value, basis: Sequence[Vector]) -> None:
@@ -271,7 +289,7 @@ def _fill_by_columns(code: Builder, table: Value, basis: Sequence[Vector]) -> No
             code.store(top[0], (step ^ step >> 1) * BLOCK_BYTES, total)
         return (), [code.advance(top[0], code.traits.limb_bytes)]
 
-    scan_rows(code, column, transposed(basis), [table], unroll=False)
+    scan_rows(code, column, transposed(basis), [table], unroll=_fits_registers(basis))
 
 
 def _fill_by_doubling(code: Builder, table: Value, basis: Sequence[Vector]) -> None:
