@@ -83,7 +83,7 @@ def simulated_fault(bench: Bench, kernel: Kernel, cases: Iterable[Case]) -> str 
                 return "gf128_mul gives a wrong product"
             key = Buffer("key", Random(seed).randbytes(kernel.key_bytes), key_offset)
             key = replace(key, content=bench.call("gf128_setkey", [key, factor], entry).output)
-            arguments = [state, key, Buffer("data", data, offset), len(data) // BLOCK_BYTES]
+            arguments = (state, key, Buffer("data", data, offset), len(data) // BLOCK_BYTES)
             if bench.call("gf128_ghash", arguments, entry).output != field.ghash(y, h, data):
                 return "gf128_ghash gives a wrong state"
     except KernelError as error:
@@ -144,7 +144,8 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
 
-    rows, met = [("instruction set", "the simulator says", "mutants", *_VERDICTS)], True
+    rows: list[tuple[str, ...]] = [("instruction set", "the simulator says", "mutants", *_VERDICTS)]
+    met = True
     for isa, folders in kernels_by_isa(args.folders or ready_kernels()).items():
         if args.isa not in (None, isa):
             continue
