@@ -24,17 +24,20 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def write_folder(path: Path | str, files: Mapping[str, str], manifest: str = REPORT_FILE) -> None:
+def write_folder(path: Path | str, files: Mapping[str, str], manifest: str = REPORT_FILE) -> list[str]:
     """Puts `files`, a text for each name, into the folder, and removes those of ours that they replace.
 
     `manifest` names the JSON file among them whose "files" gives the digest of each of the others.
+    Returns the names of those removed.
     """
     folder = Path(path)
     for name in files:
         if not _is_plain_name(name):
             raise ValueError(f"{name!r} is not a plain file name")
     with _explained(folder), _made_if_missing(folder):
-        _swap_in(folder, files, _plan(folder, files, manifest))
+        stale = _plan(folder, files, manifest)
+        _swap_in(folder, files, stale)
+    return stale
 
 
 def check_writable(path: Path | str, names: Iterable[str], manifest: str = REPORT_FILE) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gf128gen.cli.main import Subparsers
-from gf128gen.cli.subjects import add_subject_options, read_subject
+from gf128gen.cli.subjects import add_subject_options, names_functions, read_subject
 from gf128gen.errors import Gf128Error, quoted
 
 if TYPE_CHECKING:
@@ -38,9 +38,19 @@ def add_parser(subparsers: Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from gf128gen.report import MODE_FILE
     from gf128gen.verify import compare
     from gf128gen.verify.proof import EXIT_STATUS
 
+    paths = [Path(args.first), Path(args.second)]
+    if all(path.is_dir() for path in paths) and (args.mcu or names_functions(args)):
+        raise Gf128Error("a folder names its own chip and functions. To choose others, name its source file.")
+    for path in paths:
+        if os.path.lexists(path / MODE_FILE):
+            raise Gf128Error(
+                f"{path} holds AES-GCM, and only GHASH can be compared. Run `gf128gen verify` on the folder, "
+                "or name its gf128.S."
+            )
     comparison = compare(_subject(args.first, args, 0), _subject(args.second, args, 1), args.timeout)
     if args.json:
         print(json.dumps(comparison.to_json(), indent=2))

@@ -93,10 +93,13 @@ def print_costs(verdict: Verdict) -> None:
 
 def verify_library(args: argparse.Namespace, last_lines: Mapping[str, str]) -> int | None:
     """The exit status, or None if the folder holds GHASH alone."""
-    from gf128gen.report import read_report
+    from gf128gen.report import AES_FILE, MODE_FILE, read_report
 
     report = read_report(args.paths[0])
     if report.gcm is None:
+        for path in (args.paths[0] / AES_FILE, args.paths[0] / MODE_FILE):
+            if path.exists():
+                raise Gf128Error(f"the report does not cover {path}. Generate the folder again, with --gcm.")
         return None
     from gf128gen.toolchain import compiler_command, compiler_version
     from gf128gen.verify.gcm import prove_gcm

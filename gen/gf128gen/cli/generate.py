@@ -68,7 +68,9 @@ def run(args: argparse.Namespace) -> int:
         text = kernel.show(stage)
         print(json.dumps({"stage": stage, "text": text}) if args.json else text)
         return 0
-    kernel.write(args.output)
+    removed = kernel.write(args.output)
+    if removed:
+        print(f"note: removed {', '.join(removed)}, which an earlier run generated.", file=sys.stderr)
     if kernel.leakage == "none":
         print("warning: class none makes no promise: its timing may give away the key.", file=sys.stderr)
     if args.json:

@@ -38,6 +38,11 @@ def add_subject_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def names_functions(args: argparse.Namespace) -> bool:
+    """Whether an option is given that only a file, and no generated folder, can use."""
+    return any((args.function, args.setkey, args.key_bytes, args.key_alignment, args.no_overlap))
+
+
 def read_subject(
     paths: Sequence[Path], args: argparse.Namespace, *, leakage: "Leakage | None" = None, position: int = 0
 ) -> "Subject":

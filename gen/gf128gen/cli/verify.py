@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gf128gen.cli.gcm import verify_library
 from gf128gen.cli.main import Subparsers
-from gf128gen.cli.subjects import add_subject_options, read_subject
+from gf128gen.cli.subjects import add_subject_options, names_functions, read_subject
 from gf128gen.errors import Gf128Error
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     for option in ("function", "setkey", "key_bytes", "key_alignment"):
         if len(getattr(args, option)) > 1:
             raise Gf128Error(f"--{option.replace('_', '-')} is given twice. Verify one function at a time.")
-    if args.paths[0].is_dir() and (args.mcu or args.function or args.setkey or args.key_bytes):
+    if args.paths[0].is_dir() and (args.mcu or names_functions(args)):
         raise Gf128Error("a folder names its own chip and functions. To choose others, name its source file.")
     subject = read_subject(args.paths, args, leakage=args.leakage)
     if args.paths[0].is_dir() and (status := verify_library(args, _LAST_LINES)) is not None:

@@ -65,7 +65,8 @@ def assurance(report: Report, gcm: GcmReport) -> list[tuple[str, str]]:
     elif gcm.aes_proof is None:
         proved = "GHASH: result, class, memory, calling convention. Nothing of your gf128_aes_block."
     else:
-        proved = "GHASH, and AES with its key schedule: result, class, memory, calling convention."
+        proved = "GHASH, and AES with its key schedule: result, class, memory, calling convention. "
+        proved += f"SHA-256 of the linked AES: {gcm.aes_proof['sha256']}"
     mode = (
         "the mode is C. `gf128gen verify` checks the class and the memory of its object code; "
         "its results are only tested, by `gf128gen test`."

@@ -88,9 +88,12 @@ class Kernel:
         """The kernel as the compiler holds it at one stage."""
         return show_stage(stage, self._plan, self.report, self.files[SOURCE_FILES[self.report.lang]])
 
-    def write(self, folder: Path | str) -> None:
-        """Writes all the files or none, and never over a file that was not generated or has been edited."""
-        write_folder(folder, self.files)
+    def write(self, folder: Path | str) -> list[str]:
+        """Writes all the files or none, and never over a file that was not generated or has been edited.
+
+        Returns the names of the files that it removed: those of an earlier kernel that this one lacks.
+        """
+        return write_folder(folder, self.files)
 
 
 def generate(

@@ -85,7 +85,10 @@ class Elf:
         return {symbol.name for symbol in self._symbols if symbol["st_shndx"] != "SHN_UNDEF"}
 
     def size_of(self, name: str) -> int:
-        return next(int(symbol["st_size"]) for symbol in self._symbols if symbol.name == name)
+        for symbol in self._symbols:
+            if symbol.name == name:
+                return int(symbol["st_size"])
+        raise Gf128Error("with these compiler flags, the sizes in the header cannot be read. Use fewer.")
 
     def image(self, missing: list[str]) -> Image:
         """`missing` names the symbols that are only stand-ins."""

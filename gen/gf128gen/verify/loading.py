@@ -15,7 +15,15 @@ from gf128gen.verify.image import Image
 SOURCE_SUFFIXES = (".c", ".S", ".s")
 _DEBUGGING = ("-gdwarf-2",)
 """For source lines, in the one version that all the toolchains write. It changes no code."""
-_KEY_PROBE = "char key_bytes[sizeof(gf128_key)] = {0}, key_alignment[__alignof__(gf128_key)] = {0};\n"
+OWN_FILE_FLAGS = ("-fno-lto", "-w")
+"""For the prover's own C, after the user's flags, which must neither hide its code nor refuse it."""
+_KEY_PROBE = """
+char key_bytes[sizeof(gf128_key)] = {0}, key_alignment[__alignof__(gf128_key)] = {0};
+/* The proof is of these prototypes, so a header that declares others must not compile. */
+void gf128_mul(uint8_t *, const uint8_t *, const uint8_t *);
+void gf128_setkey(gf128_key *, const uint8_t *);
+void gf128_ghash(uint8_t *, const gf128_key *, const uint8_t *, size_t);
+"""
 
 
 def load_image(files: Sequence[Path], target: Target, flags: Sequence[str] = ()) -> Image:
@@ -25,6 +33,10 @@ def load_image(files: Sequence[Path], target: Target, flags: Sequence[str] = ())
         for number, file in enumerate(files):
             if not file.is_file():
                 raise Gf128Error(f"{file} {'is not a file' if file.exists() else 'does not exist'}.")
+            if file.suffix == ".c" and any(flag.startswith("-flto") for flag in flags):
+                raise Gf128Error(
+                    f"with -flto, {file} has no code until it is linked. Verify the linked ELF file."
+                )
             built = file
             if file.suffix in SOURCE_SUFFIXES:
                 built = toolchain.compile_file(target, file, work / f"{number}.o", [*_DEBUGGING, *flags])
@@ -42,7 +54,7 @@ def key_layout(header: Path, target: Target, flags: Sequence[str] = ()) -> tuple
     with tempfile.TemporaryDirectory(prefix="gf128gen-") as folder:
         source = Path(folder) / "probe.c"
         source.write_text(_KEY_PROBE)
-        flags = [*flags, "-include", str(header.absolute())]
+        flags = [*flags, *OWN_FILE_FLAGS, "-include", str(header.absolute())]
         probe = Elf(
             toolchain.compile_file(target, source, source.with_suffix(".o"), flags), target, str(header)
         )

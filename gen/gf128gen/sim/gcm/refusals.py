@@ -96,11 +96,15 @@ def misuse(library: Library) -> str:
             stream = script.start(bytes(12))
             script.call(f"gcm_{first}", stream, *arguments[first])
             script.call(f"gcm_{second}", stream, *arguments[second], status=BAD_STATE)
-    script.call("gcm_wipe", script.gcm, script.context_bytes, status=None)
+    for name, rest in arguments.items():
+        script.init(bytes(library.gcm.key_bits[0] // 8))
+        stream = script.start(bytes(12))
+        script.call("gcm_wipe", script.gcm, script.context_bytes, status=None)
+        script.call(f"gcm_{name}", stream, *rest, status=BAD_STATE)
     script.gcm.wanted = bytes(script.context_bytes)
     _refuse_seal_and_open(script, 12, 16, BAD_STATE)
     library.run(script)
-    return "calls out of order, a stream after its end, and a wiped context"
+    return "calls out of order, a stream after its end, and a context wiped before or during a message"
 
 
 def limits(library: Library) -> str:

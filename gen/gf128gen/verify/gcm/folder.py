@@ -6,16 +6,17 @@ from pathlib import Path
 
 from gf128gen import toolchain
 from gf128gen.errors import Gf128Error
-from gf128gen.report import AES_FILE, GCM_HEADER_FILE, MODE_FILE, read_report
+from gf128gen.report import AES_FILE, GCM_HEADER_FILE, MODE_FILE, REPORT_FILE, read_report
 from gf128gen.target import Leakage
 from gf128gen.verify.elf import Elf
 from gf128gen.verify.gcm.aes import AesShape, prove_aes
 from gf128gen.verify.gcm.mode import ModeShape, prove_mode
-from gf128gen.verify.loading import load_image
+from gf128gen.verify.loading import OWN_FILE_FLAGS, load_image
 from gf128gen.verify.proof import Proof
 from gf128gen.verify.prover import DEFAULT_TIMEOUT
 from gf128gen.verify.subject import DEFAULT_FLAGS, Subject
 
+_SCHEDULE = "gf128_aes_setkey_"
 _SIZES = {
     "key": "sizeof(gf128_aes_key)",
     "counter": "sizeof(gf128_aes_counter)",
@@ -40,6 +41,10 @@ def prove_gcm(
     gcm, target, leakage = report.gcm, report.target, leakage or report.leakage
     if gcm is None:
         raise Gf128Error(f"{folder} holds no AES-GCM. Generate it with --gcm.")
+    if not gcm.key_bits or not set(gcm.key_bits) <= {128, 192, 256}:
+        raise Gf128Error(
+            f"{folder / REPORT_FILE} names no valid sizes of key. Run `gf128gen generate` again."
+        )
     is_external = gcm.aes == "external"
     for name in (GCM_HEADER_FILE, MODE_FILE, *[AES_FILE] * (not is_external)):
         if not (folder / name).is_file():
@@ -49,14 +54,21 @@ def prove_gcm(
         probe, include = Path(work, "probe.c"), f"-I{folder.absolute()}"
         arrays = (f"char {name}[{size}] = {{0}};" for name, size in _SIZES.items())
         probe.write_text("\n".join([f'#include "{GCM_HEADER_FILE}"', *arrays, ""]))
-        built = toolchain.compile_file(target, probe, probe.with_suffix(".o"), [include, *flags])
+        built = toolchain.compile_file(
+            target, probe, probe.with_suffix(".o"), [include, *flags, *OWN_FILE_FLAGS]
+        )
         key, counter, alignment, context, stream = map(Elf(built, target, GCM_HEADER_FILE).size_of, _SIZES)
         if not is_external:
             shape = AesShape(gcm.key_bits, key, counter, gcm.blocks_a_call, alignment)
-            proofs["AES"] = prove_aes(
-                load_image([folder / AES_FILE], target, flags), target, leakage, shape, timeout
-            )
-        options = [include, *flags, "-Os", f"-DBLOCKS={gcm.blocks_a_call}", *["-DEXTERNAL"] * is_external]
+            aes = load_image([folder / AES_FILE], target, flags)
+            schedules = {name for name in aes.symbols if name.startswith(_SCHEDULE)}
+            if schedules != {f"{_SCHEDULE}{bits}" for bits in gcm.key_bits}:
+                raise Gf128Error(
+                    f"{AES_FILE} and {REPORT_FILE} differ on the sizes of key. Run `gf128gen generate` again."
+                )
+            proofs["AES"] = prove_aes(aes, target, leakage, shape, timeout)
+        options = [include, *flags, *OWN_FILE_FLAGS, "-Os", f"-DBLOCKS={gcm.blocks_a_call}"]
+        options += ["-DEXTERNAL"] * is_external
         stand_ins = toolchain.compile_file(
             target, Path(__file__).with_name("stand_ins.c"), Path(work, "stand_ins.o"), options
         )
