@@ -11,7 +11,9 @@ import pytest
 
 import gf128gen as gf
 from gf128gen.cli.main import main
+from gf128gen.explore.candidates import candidates_of
 from gf128gen.explore.space import default_space
+from gf128gen.generator.request import Request
 from gf128gen.isa import backend_for
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -144,7 +146,8 @@ def test_a_dask_cluster_gives_the_same_result(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("mcu", ["atmega1284p", "msp430f1611", "stm32f103c8"])
 def test_the_default_space_has_hundreds_of_designs(mcu):
-    assert len(set(default_space(backend_for(gf.load_target(mcu)).traits))) > 200
+    names = {candidate.name for candidate in candidates_of(None, Request(gf.load_target(mcu), mcu))}
+    assert len({name for name in names if "masked=False" not in name and name != "sovyn-nct"}) >= 200
 
 
 def test_generate_is_never_beaten_by_a_sample_of_the_default_space():

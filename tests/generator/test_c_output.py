@@ -13,7 +13,18 @@ from gf128gen import toolchain
 @pytest.mark.parametrize("mcu", CHIPS.values())
 def test_it_is_clean_c99_that_is_proved_and_leaves_no_secret(tmp_path, mcu, options):
     gf.generate(mcu=mcu, lang="c", **options).write(tmp_path)
-    strict = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wcast-qual", "-Werror", "-fsyntax-only"]
+    strict = [
+        "-std=c99",
+        "-pedantic",
+        "-Wall",
+        "-Wextra",
+        "-Wcast-qual",
+        "-Werror",
+        "-Wno-unused-command-line-argument",
+        "-c",
+        "-o",
+        tmp_path / "gf128.o",
+    ]
     subprocess.run(
         [*toolchain.compiler_command(gf.load_target(mcu)), *strict, tmp_path / "gf128.c"], check=True
     )

@@ -13,12 +13,15 @@ from gf128gen.sim import run_cases
 
 # The limits of a chip or of a frame. Any other refusal of a drawn design is a fault.
 _TOO_LARGE = ("this design needs", "too long for the jumps", "would need a frame")
+_HARNESS_BYTES = 1024
 _SHARE = settings(max_examples=settings.default.max_examples // 2)
 
 
 def generated(design, mcu, **options):
     try:
-        return gf.generate(design, mcu=mcu, verify=False, **options)
+        return gf.generate(
+            design, mcu=mcu, verify=False, max_flash=gf.load_target(mcu).flash - _HARNESS_BYTES, **options
+        )
     except gf.Gf128Error as error:
         if any(reason in str(error) for reason in _TOO_LARGE):
             reject()

@@ -14,6 +14,7 @@ from gf128gen.ir.passes import tidy
 _POINTER_BYTES = 4
 _FRAME_OVERHEAD = 72
 """Room for a return address, the saved registers and a compiler's own temporaries."""
+_MOST_SCHEDULING_ROOM = 256
 _SLOTS_A_VARIABLE = 3
 """A compiler that regroups sums keeps more values alive than the source does."""
 _LIMB, _POINTER, _CONST_POINTER, _COUNT = "limb ", "uint8_t *", "const uint8_t *", "size_t "
@@ -71,8 +72,13 @@ def _function(body: Body, traits: Traits, tables: dict[str, list[str]]) -> dict[
             f"({_type_of(p)})key" if a == "key" else a
             for p, a in zip(body.parameters, arguments, strict=True)
         ],
-        "wiped_bytes": size + sum(routine.frame_bytes for routine in routines),
+        "wiped_bytes": size + sum(routine.frame_bytes for routine in routines) + _scheduling_room(bodies),
     }
+
+
+def _scheduling_room(bodies: Sequence[Body]) -> int:
+    """A compiler that schedules long straight code before it allocates registers spills by its length."""
+    return min(sum(len(list(body.walk())) for body in bodies) // 4, _MOST_SCHEDULING_ROOM)
 
 
 def _makes_masks(function: Body) -> bool:

@@ -27,10 +27,10 @@ class Allowance(NamedTuple):
     stack_above_aes: int
 
 
-_MODE = {1: Allowance(4100, 202, 162), 2: Allowance(3220, 188, 146), 4: Allowance(2880, 264, 216)}
+_MODE = {1: Allowance(4150, 202, 162), 2: Allowance(3260, 188, 146), 4: Allowance(2910, 264, 216)}
 """By the bytes of a limb."""
-_SMALL_MODE = {1: Allowance(3360, 198, 162), 2: Allowance(2620, 184, 146), 4: Allowance(2180, 280, 216)}
-_TINY_FLASH, _TINY_MODE = 8192, Allowance(3150, 194, 160)
+_SMALL_MODE = {1: Allowance(3410, 198, 162), 2: Allowance(2660, 184, 146), 4: Allowance(2210, 280, 216)}
+_TINY_FLASH, _TINY_MODE = 8192, Allowance(3190, 194, 160)
 """In so little flash, every call is a short one."""
 
 

@@ -111,7 +111,7 @@ def _single(code: int, extensions: _Extensions, size: int) -> Instruction:
         cost = f"push_{_timing(operand)}"
         return Instruction(Msp430.push, operand, size, cost=cost, name=_name("push", size), shown=[operand])
     require(operand.mode not in ("constant", "immediate"))
-    require(operand.mode != "register" or operand.register > CONSTANTS)
+    require(operand.mode != "register" or operand.register == SP or operand.register > CONSTANTS)
     operation, cost = _SINGLE[kind], f"shift_{_timing(operand)}"
     name = _name(operation.__name__, size)
     return Instruction(Msp430.single, operation, operand, size, cost=cost, name=name, shown=[operand])
