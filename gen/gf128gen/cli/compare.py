@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gf128gen.cli.main import Subparsers
-from gf128gen.cli.subjects import add_subject_options, names_functions, read_subject
+from gf128gen.cli.subjects import add_subject_options, read_subject, refuse_file_options
 from gf128gen.errors import Gf128Error, quoted
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def run(args: argparse.Namespace) -> int:
     from gf128gen.verify.proof import EXIT_STATUS
 
     paths = [Path(args.first), Path(args.second)]
-    if all(path.is_dir() for path in paths) and (args.mcu or names_functions(args)):
-        raise Gf128Error("a folder names its own chip and functions. To choose others, name its source file.")
+    if all(path.is_dir() for path in paths):
+        refuse_file_options(args)
     for path in paths:
         if os.path.lexists(path / MODE_FILE):
             raise Gf128Error(

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from gf128gen.cli.options import request_options
+from gf128gen.cli.subjects import compiler_flags
 from gf128gen.cli.table import print_table
 from gf128gen.errors import Gf128Error
 
@@ -104,9 +105,8 @@ def verify_library(args: argparse.Namespace, last_lines: Mapping[str, str]) -> i
     from gf128gen.toolchain import compiler_command, compiler_version
     from gf128gen.verify.gcm import prove_gcm
     from gf128gen.verify.proof import EXIT_STATUS, worst
-    from gf128gen.verify.subject import DEFAULT_FLAGS
 
-    flags = DEFAULT_FLAGS if args.cflags is None else shlex.split(args.cflags)
+    flags = compiler_flags(args)
     proofs = prove_gcm(args.paths[0], leakage=args.leakage, flags=flags, timeout=args.timeout)
     verdict = worst(proof.verdict for proof in proofs.values())
     compiler = f"{compiler_version(report.target)}: {shlex.join([*compiler_command(report.target), *flags])}"

@@ -38,9 +38,19 @@ def add_subject_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def names_functions(args: argparse.Namespace) -> bool:
-    """Whether an option is given that only a file, and no generated folder, can use."""
-    return any((args.function, args.setkey, args.key_bytes, args.key_alignment, args.no_overlap))
+def refuse_file_options(args: argparse.Namespace) -> None:
+    """For a generated folder, which can use none of them."""
+    if any((args.mcu, args.function, args.setkey, args.key_bytes, args.key_alignment, args.no_overlap)):
+        raise Gf128Error("a folder names its own chip and functions. To choose others, name its source file.")
+
+
+def compiler_flags(args: argparse.Namespace) -> Sequence[str]:
+    from gf128gen.verify.subject import DEFAULT_FLAGS
+
+    try:
+        return DEFAULT_FLAGS if args.cflags is None else shlex.split(args.cflags)
+    except ValueError as error:
+        raise Gf128Error(f"cannot read --cflags: {str(error).lower()}.") from None
 
 
 def read_subject(
@@ -48,12 +58,9 @@ def read_subject(
 ) -> "Subject":
     """Of an option that is given more than once, the value at `position` counts."""
     from gf128gen.target import load_target
-    from gf128gen.verify.subject import DEFAULT_FLAGS, Subject
+    from gf128gen.verify.subject import Subject
 
-    try:
-        flags = DEFAULT_FLAGS if args.cflags is None else shlex.split(args.cflags)
-    except ValueError as error:
-        raise Gf128Error(f"cannot read --cflags: {str(error).lower()}.") from None
+    flags = compiler_flags(args)
     for path in paths:
         if not path.exists():
             raise Gf128Error(f"{path} does not exist.")

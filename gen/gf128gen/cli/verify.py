@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gf128gen.cli.gcm import verify_library
 from gf128gen.cli.main import Subparsers
-from gf128gen.cli.subjects import add_subject_options, names_functions, read_subject
+from gf128gen.cli.subjects import add_subject_options, read_subject, refuse_file_options
 from gf128gen.errors import Gf128Error
 
 if TYPE_CHECKING:
@@ -48,8 +48,8 @@ def run(args: argparse.Namespace) -> int:
     for option in ("function", "setkey", "key_bytes", "key_alignment"):
         if len(getattr(args, option)) > 1:
             raise Gf128Error(f"--{option.replace('_', '-')} is given twice. Verify one function at a time.")
-    if args.paths[0].is_dir() and (args.mcu or names_functions(args)):
-        raise Gf128Error("a folder names its own chip and functions. To choose others, name its source file.")
+    if args.paths[0].is_dir():
+        refuse_file_options(args)
     subject = read_subject(args.paths, args, leakage=args.leakage)
     if args.paths[0].is_dir() and (status := verify_library(args, _LAST_LINES)) is not None:
         return status

@@ -51,7 +51,7 @@ def _function(body: Body, traits: Traits, tables: dict[str, list[str]]) -> dict[
     tidy(body)
     bodies = [*body.subroutines(), body]
     offsets, size = {}, 0
-    spaces = (op.output.space for each in bodies for op in each.walk() if op.kind is Kind.ADDRESS)
+    spaces = (op.output.space for op in body.walk_with_subroutines() if op.kind is Kind.ADDRESS)
     for space in filter(None, dict.fromkeys(spaces)):
         if space.contents:
             rows = range(0, len(space.contents), traits.limb_bytes)
@@ -72,21 +72,20 @@ def _function(body: Body, traits: Traits, tables: dict[str, list[str]]) -> dict[
             f"({_type_of(p)})key" if a == "key" else a
             for p, a in zip(body.parameters, arguments, strict=True)
         ],
-        "wiped_bytes": size + sum(routine.frame_bytes for routine in routines) + _scheduling_room(bodies),
+        "wiped_bytes": size + sum(routine.frame_bytes for routine in routines) + _scheduling_room(body),
     }
 
 
-def _scheduling_room(bodies: Sequence[Body]) -> int:
+def _scheduling_room(function: Body) -> int:
     """A compiler that schedules long straight code before it allocates registers spills by its length."""
-    return min(sum(len(list(body.walk())) for body in bodies) // 4, _MOST_SCHEDULING_ROOM)
+    return min(len(list(function.walk_with_subroutines())) // 4, _MOST_SCHEDULING_ROOM)
 
 
 def _makes_masks(function: Body) -> bool:
-    ops = (op for body in (function, *function.subroutines()) for op in body.walk())
     chains = (Kind.CHAIN_LEFT, Kind.CHAIN_RIGHT)
     return any(
         (op.kind in chains and len(op.outputs) > len(op.inputs)) or (op.kind is Kind.XOR_IF and op.balanced)
-        for op in ops
+        for op in function.walk_with_subroutines()
     )
 
 

@@ -19,12 +19,12 @@ def banner_for(report: Report, plan: Plan) -> Banner:
         ("Costs", _costs(report)),
         ("Proved", _proved(report)),
     ]
-    bodies = (
-        body for f in (plan.hashing.ghash_body, plan.multiplying.mul_body) for body in (f, *f.subroutines())
+    ops = (
+        op
+        for body in (plan.hashing.ghash_body, plan.multiplying.mul_body)
+        for op in body.walk_with_subroutines()
     )
-    if report.target.multiplier_address and any(
-        op.kind is Kind.MULTIPLY_WIDE for body in bodies for op in body.walk()
-    ):
+    if report.target.multiplier_address and any(op.kind is Kind.MULTIPLY_WIDE for op in ops):
         note = "uses the hardware multiplier, with interrupts held off for a few products at a time."
         rows.append(("Note", f"{note} A handler may multiply, but must save the multiplier to call these."))
     return Banner(report.command, rows)

@@ -25,9 +25,7 @@ class Exposure:
 
     @staticmethod
     def of(functions: Iterable[Body]) -> Exposure:
-        ops = [
-            op for function in functions for body in (function, *function.subroutines()) for op in body.walk()
-        ]
+        ops = [op for function in functions for op in function.walk_with_subroutines()]
         conditions = [op.balanced for op in ops if op.kind is Kind.XOR_IF]
         return Exposure(
             any(op.kind in (Kind.INDEX, Kind.LOOKUP) for op in ops), bool(conditions), not all(conditions)

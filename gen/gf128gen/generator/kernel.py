@@ -217,7 +217,7 @@ def _c_kernel(plan: Plan, command: str) -> Kernel:
         multiplying=Build(plan.multiplying.design, target, traits),
         alternatives=[],
     )
-    bodies = [plan.multiplying.mul_body, plan.hashing.setkey_body, plan.hashing.ghash_body]
+    bodies = plan.bodies
     report = replace(_report(plan, command), secret_branches=Exposure.of(bodies).cycles)  # C masks the rest.
     return _kernel(plan, report, None, write_c(banner_for(report, plan), bodies, traits))
 

@@ -11,6 +11,7 @@ from gf128gen.generator.catalogue import Catalogue, as_c, catalogue_for, catalog
 from gf128gen.generator.choice import Alternative, Pair, alternatives, best, choose, pairs
 from gf128gen.generator.naming import parse_design
 from gf128gen.generator.request import Budget, Request, keeps
+from gf128gen.ir.ops import Body
 from gf128gen.machine.compiler import Compiled
 from gf128gen.strategy.design import Design
 from gf128gen.target import LEAKAGE_CLASSES, Leakage, Target
@@ -29,6 +30,11 @@ class Plan:
     def design(self) -> Design:
         own, mul = self.hashing.design, self.multiplying.design
         return own if mul == own else replace(own, mul=mul)
+
+    @property
+    def bodies(self) -> list[Body]:
+        """The functions' IR, in the order of the file."""
+        return [self.multiplying.mul_body, self.hashing.setkey_body, self.hashing.ghash_body]
 
     @property
     def compiled(self) -> list[Compiled]:

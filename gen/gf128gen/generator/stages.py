@@ -16,8 +16,7 @@ def show_stage(stage: str, plan: Plan, report: Report, source: str) -> str:
     if stage == "design":
         return report.design
     if stage == "ir":
-        bodies = [plan.multiplying.mul_body, plan.hashing.setkey_body, plan.hashing.ghash_body]
-        return "\n\n".join(map(show, bodies))
+        return "\n\n".join(map(show, plan.bodies))
     if stage == report.lang:
         return source.rstrip("\n")
     if "c" in (stage, report.lang):

@@ -166,6 +166,10 @@ class Body:
             if op.kind is Kind.LOOP and op.body:
                 yield from op.body.walk()
 
+    def walk_with_subroutines(self) -> Iterator[Op]:
+        for body in (*self.subroutines(), self):
+            yield from body.walk()
+
     def externals(self) -> list[Body]:
         """The public functions that this one calls."""
         return [op.body for op in self.walk() if op.kind is Kind.CALL and op.body and op.body.public]

@@ -76,8 +76,7 @@ def _assemble(
     backend: Backend,
     externals: Sequence[Function],
 ) -> Compiled:
-    bodies = [*body.subroutines(), body]
-    spaces = (op.output.space for part in bodies for op in part.walk() if op.kind is Kind.ADDRESS)
+    spaces = (op.output.space for op in body.walk_with_subroutines() if op.kind is Kind.ADDRESS)
     tables = [space for space in dict.fromkeys(spaces) if space and space.contents]
     try:
         return Compiled(

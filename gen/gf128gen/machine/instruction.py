@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from gf128gen.ir.ops import Space
@@ -87,6 +87,12 @@ RECALL = Opcode("recall", (ANY,), loads=True)
 """No code: the output lies in the cell that the detail names, and may be read from there at any time."""
 LOAD_CELL = Opcode("load", (ANY,), loads=True)
 STORE_CELL = Opcode("store", (), (ANY,), stores=True)
+
+
+@cache
+def conditional_xor(limbs: int) -> Opcode:
+    """The inputs are the targets, the addends and the selector."""
+    return Opcode("xor_if", (ANY,) * limbs, (ANY,) * (2 * limbs + 1), tied=limbs, early=True)
 
 
 @dataclass(eq=False, slots=True)

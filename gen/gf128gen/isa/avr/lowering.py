@@ -9,7 +9,7 @@ from gf128gen.ir.ops import Body, Kind, Op, Value
 from gf128gen.isa.avr import opcodes as avr
 from gf128gen.isa.avr.opcodes import MOST_DISPLACEMENT, Addressing, Condition, X, Z
 from gf128gen.machine.assembler import table_label
-from gf128gen.machine.instruction import Cell, Loop, Virtual
+from gf128gen.machine.instruction import Cell, Loop, Virtual, conditional_xor
 from gf128gen.machine.lowering import Chain, Cursor, Lowering, Pointer
 
 _MOST_SKIPS = 3
@@ -174,5 +174,5 @@ class AvrLowering(Lowering):
         condition, limbs = Condition(op.amount, op.balanced), [*map(self.limb, addends)]
         if op.balanced and len(targets) <= _MOST_SKIPS:
             pairs = zip(targets, limbs, strict=True)
-            return [self.compute(avr.xor_if(1), *pair, selector, detail=condition) for pair in pairs]
-        return self.emit(avr.xor_if(len(targets)), *targets, *limbs, selector, detail=condition)
+            return [self.compute(conditional_xor(1), *pair, selector, detail=condition) for pair in pairs]
+        return self.emit(conditional_xor(len(targets)), *targets, *limbs, selector, detail=condition)

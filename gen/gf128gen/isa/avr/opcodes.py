@@ -68,9 +68,3 @@ def memory_access(pointer: int, *, steps: bool, stores: bool) -> Opcode:
 class Condition(NamedTuple):
     bit: int
     balanced: bool
-
-
-@cache
-def xor_if(limbs: int) -> Opcode:
-    """The inputs are the targets, the addends and the selector."""
-    return Opcode("xor_if", (ANY,) * limbs, (ANY,) * (2 * limbs + 1), tied=limbs, early=True)

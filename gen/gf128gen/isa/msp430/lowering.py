@@ -6,7 +6,7 @@ from gf128gen.ir.ops import Kind, Op, Value
 from gf128gen.ir.passes import register_bits
 from gf128gen.isa.msp430 import opcodes as msp
 from gf128gen.isa.msp430.opcodes import Addressing, Condition
-from gf128gen.machine.instruction import Cell, Opcode, Virtual
+from gf128gen.machine.instruction import Cell, Opcode, Virtual, conditional_xor
 from gf128gen.machine.lowering import Chain, Cursor, Lowering, Pointer, run_length
 
 _WORTH_A_CURSOR = 3
@@ -168,4 +168,4 @@ class Msp430Lowering(Lowering):
         self, op: Op, selector: Virtual, targets: Sequence[Virtual], addends: Sequence[Value]
     ) -> Sequence[Virtual]:
         limbs, condition = map(self.limb, addends), Condition(op.amount, op.balanced)
-        return self.emit(msp.xor_if(len(targets)), *targets, *limbs, selector, detail=condition)
+        return self.emit(conditional_xor(len(targets)), *targets, *limbs, selector, detail=condition)

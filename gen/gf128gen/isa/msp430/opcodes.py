@@ -64,9 +64,3 @@ def to_memory(mnemonic: str) -> Opcode:
 class Condition(NamedTuple):
     bit: int
     balanced: bool
-
-
-@cache
-def xor_if(limbs: int) -> Opcode:
-    """The inputs are the targets, the addends and the selector."""
-    return Opcode("xor_if", (ANY,) * limbs, (ANY,) * (2 * limbs + 1), tied=limbs, early=True)

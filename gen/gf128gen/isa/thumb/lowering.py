@@ -8,7 +8,7 @@ from gf128gen.isa.thumb import opcodes as thumb
 from gf128gen.isa.thumb.encoding import modified_immediate
 from gf128gen.isa.thumb.opcodes import Condition, Shift
 from gf128gen.machine.assembler import table_label
-from gf128gen.machine.instruction import Cell, Opcode, Virtual
+from gf128gen.machine.instruction import Cell, Opcode, Virtual, conditional_xor
 from gf128gen.machine.lowering import Chain, Lowering, Pointer
 
 _ONES = 0xFFFF_FFFF
@@ -153,4 +153,4 @@ class ThumbLowering(Lowering):
     ) -> Sequence[Virtual]:
         limbs, shifts = zip(*map(self._shifted, addends), strict=True)
         condition = Condition(op.amount, op.balanced, shifts)
-        return self.emit(thumb.xor_if(len(targets)), *targets, *limbs, selector, detail=condition)
+        return self.emit(conditional_xor(len(targets)), *targets, *limbs, selector, detail=condition)
